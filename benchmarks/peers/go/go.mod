@@ -1,0 +1,3 @@
+module whorl/benchmarks/peers/go
+
+go 1.25
