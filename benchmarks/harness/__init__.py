@@ -1,0 +1,1 @@
+"""The comparison that scripts/compare runs. benchmarks/README.md describes it."""

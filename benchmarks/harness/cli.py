@@ -1,0 +1,146 @@
+"""Runs whorl beside its peers, installing and building what is missing, and prints the ratios.
+
+The exit status is 1 if a contender cannot be built or gives a wrong result. A missed target is
+reported, and does not change it.
+"""
+
+import argparse
+import resource
+import signal
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from . import report
+from .chart import chart
+from .contenders import ROOT, Contender, Preset, echo_load, packaged
+from .jobs import Server, Setting
+from .model import Table
+from .process import Failure
+from .results import TableResult
+from .runner import Runner, build
+from .tables import TABLES
+
+PRESETS = {"gcc": "release", "clang": "clang"}
+
+
+class UsageError(Exception):
+    """The command line names something that does not exist."""
+
+
+def _guest(text: str) -> Contender:
+    name, _, path = text.partition("=")
+    if not name or not Path(path).is_file():
+        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=PATH with the path of a program")
+    return Contender(name, [Path(path).resolve()])
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive number")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="scripts/compare", description=__doc__)
+    add = parser.add_argument
+    add("rows", nargs="*", metavar="TABLE[/ROW]", help="rows whose name starts so (default: all)")
+    add("--list", action="store_true", help="print the rows' names, and run nothing")
+    add("--only", metavar="A,B", type=lambda text: text.split(","), help="these contenders alone")
+    add("--peer", metavar="NAME=PATH", type=_guest, action="append", default=[], help="one more")
+    add("--compiler", choices=PRESETS, default="gcc", help="for all C++ (default: gcc)")
+    add("--rounds", metavar="N", type=_positive, default=5, help="runs of each (default: 5)")
+    add("--quick", action="store_true", help="one tiny run of each: checks results, not times")
+    add("--no-build", action="store_true", help="use the programs as they are")
+    add("--output", metavar="FOLDER", type=Path, help="for the files (default: build/results)")
+    return parser
+
+
+def _select_tables(prefixes: list[str]) -> list[Table]:
+    names = [f"{table.name}/{row.name}" for table in TABLES for row in table.rows]
+    for prefix in prefixes:
+        if not any(name.startswith(prefix) for name in names):
+            raise UsageError(f"no row's name starts with '{prefix}'; --list prints them")
+    wanted = tuple(prefixes or [""])
+    return [
+        replace(table, rows=rows)
+        for table in TABLES
+        if (rows := tuple(r for r in table.rows if f"{table.name}/{r.name}".startswith(wanted)))
+    ]
+
+
+def _select_contenders(args, preset: Preset, tables: list[Table]) -> list[Contender]:
+    known = packaged(preset)
+    for name in args.only or []:
+        if name not in known and all(guest.name != name for guest in args.peer):
+            raise UsageError(f"no contender is called '{name}'; there are {', '.join(known)}")
+    needed = {"whorl"}.union(*(row.peers or table.peers for table in tables for row in table.rows))
+    needed -= {guest.name for guest in args.peer}
+    return [each for name, each in known.items() if name in needed and name in (args.only or known)]
+
+
+def _write(folder: Path, outcomes: list[TableResult], facts: dict[str, str]):
+    files = {
+        "results.md": report.markdown(outcomes, facts),
+        "results.json": report.as_json(outcomes, facts),
+        "results.svg": chart(outcomes),
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    print(f"{report.LEGEND}\n\nWrote {', '.join(files)} in {folder}")
+
+
+def _compare(args, tables: list[Table]) -> int:
+    preset = Preset(PRESETS[args.compiler])
+    contenders = _select_contenders(args, preset, tables)
+    output = args.output or ROOT / "build/results"
+    output.mkdir(parents=True, exist_ok=True)
+
+    serves = any(isinstance(row.job, Server) for table in tables for row in table.rows)
+    tools = [echo_load(preset)] if serves else []
+    unbuilt = {} if args.no_build else build([*contenders, *tools])
+    for name, failure in unbuilt.items():
+        print(f"{name} could not be built, and is left out: {failure}\n", file=sys.stderr)
+    if unbuilt.keys() & {"whorl", "echo_load"}:
+        return 1
+    contenders = [each for each in contenders if each.name not in unbuilt]
+
+    runner = Runner(contenders, args.peer, 1 if args.quick else args.rounds)
+    outcomes = []
+    with tempfile.TemporaryDirectory(prefix="files-", dir=output) as folder:
+        setting = Setting(Path(folder).resolve(), preset.program("echo_load"), args.quick)
+        for table in tables:
+            outcome = runner.run(table, setting)
+            if outcome.contenders:
+                outcomes.append(outcome)
+                print(report.table_markdown(outcome, args.quick), flush=True)
+    if not outcomes:
+        raise UsageError("none of these contenders takes part in these rows")
+    if not args.quick:
+        _write(output, outcomes, report.conditions(preset, contenders, args.rounds))
+    return 1 if unbuilt or any(outcome.failed for outcome in outcomes) else 0
+
+
+def main() -> int:
+    parser = _parser()
+    args = parser.parse_args()
+    # As an exception, SIGTERM too ends the contender that is running.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _, most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_descriptors, most_descriptors))
+    try:
+        tables = _select_tables(args.rows)
+        if not args.list:
+            return _compare(args, tables)
+        for table in tables:
+            for row in table.rows:
+                print(f"{table.name + '/' + row.name:32} {row.title}")
+        return 0
+    except UsageError as error:
+        parser.error(str(error))
+    except (Failure, OSError) as error:
+        print(f"{parser.prog}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

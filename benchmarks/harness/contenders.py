@@ -1,0 +1,136 @@
+"""Who takes part, and how each is installed, built and started."""
+
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from .process import Failure
+
+ROOT = Path(__file__).resolve().parents[2]
+SOURCES = ROOT / "benchmarks/peers"
+BUILT = ROOT / "build/peers"
+
+Command = Sequence[str | Path]
+
+
+def output_of(command: Command) -> str:
+    """Runs a command in the project's root; if it fails, so does this, with its last lines."""
+    words = list(map(str, command))
+    try:
+        done = subprocess.run(
+            words, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+    except OSError as error:
+        raise Failure(f"cannot run {words[0]}: {error.strerror}") from error
+    if done.returncode:
+        raise Failure("\n".join([f"`{' '.join(words)}` failed:", *done.stdout.splitlines()[-30:]]))
+    return done.stdout.strip()
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    program: Command
+    steps: Sequence[Command] = ()  # They install and build whatever is missing.
+    version: Command = ()
+    warm_up: float = 0.1  # Seconds of load before a server is measured.
+    # Workloads that another program serves: (workers, size) gives its command.
+    elsewhere: Mapping[str, Callable[[int, int], Command]] = field(default_factory=dict)
+
+    @cached_property
+    def workloads(self) -> set[str]:
+        return {*output_of(self.program).split(), *self.elsewhere}
+
+    def command(self, workload: str, workers: int, size: int) -> Command:
+        if workload in self.elsewhere:
+            return self.elsewhere[workload](workers, size)
+        return [*self.program, workload, workers, size]
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A CMake preset: it gives whorl and the C++ peers the same compiler and flags."""
+
+    name: str
+
+    @property
+    def folder(self) -> Path:
+        return ROOT / "build" / self.name
+
+    def program(self, target: str) -> Path:
+        return self.folder / "benchmarks" / target
+
+    def steps(self, *targets: str) -> list[Command]:
+        options = ["-DWHORL_BUILD_BENCHMARKS=ON", "-DWHORL_BUILD_SAMPLES=ON"]
+        return [
+            ["cmake", "--preset", self.name, *options],
+            ["cmake", "--build", self.folder, "--target", *targets],
+        ]
+
+
+def install(name: str) -> Command:
+    return [ROOT / "scripts/install-peers", name]
+
+
+def echo_load(preset: Preset) -> Contender:
+    steps = [install("load"), *preset.steps("echo_load")]
+    return Contender("echo_load", [preset.program("echo_load")], steps)
+
+
+def _package_version(package: str) -> Command:
+    return ["dpkg-query", "--show", "--showformat=${source:Upstream-Version}", package]
+
+
+def _whorl(preset: Preset) -> Contender:
+    def echo_server(workers: int, port: int) -> Command:
+        sample = preset.folder / "samples/echo_server"
+        return [sample, "--host", "127.0.0.1", "--port", port, "--workers", workers]
+
+    steps = preset.steps("whorl_bench", "echo_server")
+    version = ["git", "describe", "--always", "--dirty"]
+    program = [preset.program("whorl_bench")]
+    return Contender("whorl", program, steps, version, elsewhere={"echo": echo_server})
+
+
+def _cpp(preset: Preset, name: str, package: str) -> Contender:
+    target = f"{name}_bench"
+    steps = [install(name), *preset.steps(target)]
+    return Contender(name, [preset.program(target)], steps, _package_version(package))
+
+
+def _go() -> Contender:
+    go, program = BUILT / "bin/go", BUILT / "go_bench"
+    build = ["env", "CGO_ENABLED=0", "GOTOOLCHAIN=local", go, "build", "-C", SOURCES / "go"]
+    build += ["-buildvcs=false", "-o", program]
+    return Contender("go", [program], [install("go"), build], [go, "env", "GOVERSION"])
+
+
+def _tokio() -> Contender:
+    build = ["env", "--chdir", SOURCES / "tokio", "cargo", "build", "--release", "--offline"]
+    build += ["--target-dir", BUILT / "tokio"]
+    program = [BUILT / "tokio/release/tokio_bench"]
+    version = _package_version("librust-tokio-dev")
+    return Contender("tokio", program, [install("tokio"), build], version)
+
+
+def _java() -> Contender:
+    java, javac, classes = BUILT / "bin/java", BUILT / "bin/javac", BUILT / "classes"
+    build = [javac, "-d", classes, *sorted(SOURCES.glob("java/*.java"))]
+    program = [java, "-cp", classes, "Main"]
+    return Contender("java", program, [install("java"), build], [java, "--version"], warm_up=1)
+
+
+def packaged(preset: Preset) -> dict[str, Contender]:
+    everyone = [
+        _whorl(preset),
+        _cpp(preset, "ring", "liburing-dev"),
+        _cpp(preset, "asio", "libboost1.81-dev"),
+        _cpp(preset, "tbb", "libtbb-dev"),
+        _cpp(preset, "threads", "libc6-dev"),
+        _tokio(),
+        _go(),
+        _java(),
+    ]
+    return {contender.name: contender for contender in everyone}

@@ -1,0 +1,112 @@
+"""The two ways to run a workload: a program that times itself, and a server under load."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from .contenders import Contender
+from .process import Failure, Process
+
+Metrics = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What all the runs of a comparison share."""
+
+    folder: Path
+    echo_load: Path
+    quick: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """`program WORKLOAD WORKERS SIZE`, whose result must be `expected(size)`."""
+
+    workload: str
+    workers: int
+    size: int
+    quick_size: int
+    expected: Callable[[int], int] | None = lambda size: size  # None if the result is the figure.
+    sizes: Mapping[str, int] = field(default_factory=dict)  # For contenders that need their own.
+    cores: int = 2
+    prepare: Callable[[Path, int], None] | None = None  # Writes the files that it reads.
+    verify: Callable[[Path], None] | None = None  # Checks the files that it wrote.
+    feed: Callable[[int], str] | None = None  # Its standard input, once it prints "ready".
+
+    def run(self, contender: Contender, setting: Setting) -> Metrics:
+        size = self.quick_size if setting.quick else self.sizes.get(contender.name, self.size)
+        if self.prepare:
+            self.prepare(setting.folder, size)
+        command = contender.command(self.workload, self.workers, size)
+        with Process(command, slice(self.cores), setting.folder) as program:
+            if self.feed:
+                program.expect("ready")
+                program.write(self.feed(size))
+            metrics = program.report()
+            program.wait()
+        if self.expected and metrics["result"] != self.expected(size):
+            raise Failure(f"the result is {metrics['result']}, not {self.expected(size)}")
+        if self.verify:
+            self.verify(setting.folder)
+        return metrics | {"size": size}
+
+
+@dataclass(frozen=True, eq=False)
+class Server:
+    """A server, with echo_load as its client. With one worker, each has a core to itself."""
+
+    workload: str = "echo"
+    mode: str = "tcp"
+    workers: int = 1
+    connections: int = 1
+    message_bytes: int = 64
+    rate: int = 0  # Messages a second; 0 for as many as the server can take.
+    seconds: float = 0.5
+    silence: float = 0  # Seconds for which to watch the server once the client has stopped.
+    environment: Mapping[str, str] = field(default_factory=dict)
+    prepare: Callable[[Path], None] | None = None
+
+    def run(self, contender: Contender, setting: Setting) -> Metrics:
+        if self.prepare:
+            self.prepare(setting.folder)
+        if setting.quick:
+            brief = replace(
+                self,
+                connections=min(self.connections, 10),
+                seconds=self.seconds / 20,
+                silence=self.silence / 20,
+            )
+            return brief._measure(contender, setting, warm_up=0)
+        return self._measure(contender, setting, contender.warm_up if self.seconds else 0)
+
+    def _measure(self, contender: Contender, setting: Setting, warm_up: float) -> Metrics:
+        command = contender.command(self.workload, self.workers, 0)
+        client_cores = slice(1, 2) if self.workers == 1 else slice(self.workers)
+        with Process(command, slice(self.workers), setting.folder, self.environment) as server:
+            port = server.expect(r"listening on 127\.0\.0\.1:(\d+)")[1]
+            unloaded = server.usage()
+            load = [setting.echo_load, self.mode, port, self.connections, self.message_bytes]
+            load += [self.rate, warm_up, self.seconds]
+            with Process(load, client_cores, setting.folder) as client:
+                try:
+                    client.expect("ready")
+                    time.sleep(self.silence / 5)  # For the server to settle.
+                    before = server.usage()
+                    metrics = client.report()
+                except Failure:
+                    server.require_running()  # Its last words explain more than the client's.
+                    raise
+                time.sleep(self.silence)
+                after = server.usage()
+        return metrics | {
+            "size": self.connections,
+            "bytes": after.resident_bytes - unloaded.resident_bytes,
+            "user_seconds": after.user_seconds - before.user_seconds,
+            "cpu_share": (after.cpu_seconds - before.cpu_seconds) / (after.at - before.at),
+            "wake_up_rate": max(after.switches - before.switches, 0) / (after.at - before.at),
+        }
+
+
+Job = Program | Server

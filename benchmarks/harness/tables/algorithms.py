@@ -1,0 +1,21 @@
+from ..jobs import Program
+from ..model import MICROSECONDS, Row, Table, Times
+
+
+def _rows(algorithm: str):
+    for kind, workload, size in (
+        ("small", algorithm, 10_000),
+        ("large", algorithm, 2_000_000),
+        ("skewed", f"{algorithm}_skewed", 1_000_000),
+    ):
+        title = f"parallel_{algorithm}, {size:,}{', skewed' if kind == 'skewed' else ''}"
+        job = Program(workload, 2, size, 300)
+        yield Row(f"{algorithm}-{kind}", title, job, MICROSECONDS, (Times(1, "tbb"),))
+
+
+TABLE = Table(
+    "algorithms",
+    "Parallel algorithms, on two workers",
+    peers=("tbb",),
+    rows=(*_rows("for"), *_rows("reduce"), *_rows("transform"), *_rows("sort")),
+)
