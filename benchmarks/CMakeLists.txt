@@ -13,9 +13,8 @@ whorl_warnings(bench_main)
 
 # Makes a program of every source file in a folder, linked to the libraries that follow.
 function(bench_program target folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${target})
-  target_sources(${target} PRIVATE ${sources})
+  whorl_add_folders(${target} ${folder})
   target_link_libraries(${target} PRIVATE ${ARGN})
   whorl_warnings(${target})
 endfunction()

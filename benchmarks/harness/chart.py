@@ -31,7 +31,7 @@ def _frame(height: int) -> Element:
     for index, (verdict, colour) in enumerate(COLOURS.items()):
         x = LABELS + 120 * index
         _add(svg, "rect", x=x, y=14, width=12, height=12, fill=colour)
-        _add(svg, "text", f"target {verdict}" if verdict else "no target", x=x + 16, y=24)
+        _add(svg, "text", verdict or "no target", x=x + 16, y=24)
     for lead in LEADS:
         x, colour = _x(lead), "#222" if lead == 1 else "#ddd"
         _add(svg, "line", x1=x, x2=x, y1=TOP - 8, y2=height - 8, stroke=colour)

@@ -14,9 +14,9 @@ from .process import Failure
 from .results import RowResult, TableResult
 
 LEGEND = """\
-Figures are medians, ± half the range of the runs. *Lead* is how many times better whorl is than the
-best peer. *Ratio* is whorl's to the hardest of its targets: 1 or more meets it. *Met in part* means
-that a target names a peer which did not run."""
+Figures are medians, ± half the range of the runs. *Lead* is how many times better whorl is than
+the best peer. *Ratio* is whorl's to the hardest of its targets: 1 or more meets it. *Met in part*
+means that a target names a peer which did not run."""
 
 
 def conditions(preset: Preset, contenders: Iterable[Contender], rounds: int) -> dict[str, str]:
