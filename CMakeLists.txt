@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.25)
+project(whorl VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "C++20 coroutines on a work-stealing executor and io_uring")
+
+option(WHORL_BUILD_TESTS "Build whorl's tests" ${PROJECT_IS_TOP_LEVEL})
+option(WHORL_BUILD_SAMPLES "Build whorl's samples" ${PROJECT_IS_TOP_LEVEL})
+option(WHORL_BUILD_BENCHMARKS "Build whorl's benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WHORL_WARNINGS_AS_ERRORS "Make a warning in whorl's own code an error" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(GNUInstallDirs)
+include(cmake/targets.cmake)
+
+add_subdirectory(lib)
+
+if(WHORL_BUILD_SAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/samples/CMakeLists.txt)
+  add_subdirectory(samples)
+endif()
+if(WHORL_BUILD_BENCHMARKS AND EXISTS ${PROJECT_SOURCE_DIR}/benchmarks/CMakeLists.txt)
+  add_subdirectory(benchmarks)
+endif()
+if(WHORL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

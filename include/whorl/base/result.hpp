@@ -1,0 +1,66 @@
+#pragma once
+
+#include <whorl/base/contract.hpp>
+#include <whorl/base/stored.hpp>
+
+#include <optional>
+#include <system_error>
+#include <utility>
+
+namespace whorl {
+
+/// A value or the error that took its place, shaped like `std::expected<T, std::error_code>`.
+template <class T = void>
+class [[nodiscard]] result {
+  using reference = std::add_lvalue_reference_t<T>;
+  using const_reference = std::add_lvalue_reference_t<const T>;
+
+ public:
+  using value_type = T;
+  using error_type = std::error_code;
+
+  template <class... Args>
+  explicit result(std::in_place_t /*tag*/, Args&&... args)
+      : value_{std::in_place, std::forward<Args>(args)...} {}
+
+  explicit result(std::error_code error) noexcept : error_{error} {}
+
+  [[nodiscard]] bool has_value() const noexcept { return value_.has_value(); }
+  explicit operator bool() const noexcept { return has_value(); }
+
+  /// The error, or an empty code if there is a value.
+  [[nodiscard]] std::error_code error() const noexcept { return error_; }
+
+  /// The value. Throws `std::system_error` if there is none.
+  reference value() & { return static_cast<reference>(checked(*this)); }
+  const_reference value() const& { return static_cast<const_reference>(checked(*this)); }
+  T value() && { return static_cast<T>(std::move(checked(*this))); }
+
+  reference operator*() & { return value(); }
+  const_reference operator*() const& { return value(); }
+  T operator*() && { return std::move(*this).value(); }
+  auto* operator->() { return std::addressof(value()); }
+  auto* operator->() const { return std::addressof(value()); }
+
+  template <std::convertible_to<T> U>
+  T value_or(U&& fallback) const& {
+    return has_value() ? value() : static_cast<T>(std::forward<U>(fallback));
+  }
+  template <std::convertible_to<T> U>
+  T value_or(U&& fallback) && {
+    return has_value() ? std::move(*this).value() : static_cast<T>(std::forward<U>(fallback));
+  }
+
+ private:
+  static auto& checked(auto& self) {
+    if (!self.value_.has_value()) {
+      throw std::system_error{self.error_};
+    }
+    return *self.value_;
+  }
+
+  std::optional<detail::stored_t<T>> value_;
+  std::error_code error_;
+};
+
+}  // namespace whorl

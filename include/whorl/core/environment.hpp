@@ -1,0 +1,33 @@
+#pragma once
+
+#include <whorl/base/clock.hpp>
+#include <whorl/core/failure.hpp>
+
+namespace whorl::detail {
+
+class fiber;
+
+/// Where a fiber belongs. Any thread may call these.
+class dispatcher {
+ public:
+  /// Queues a fiber whose wait is over. It never runs the fiber inline.
+  virtual void make_ready(fiber& woken) noexcept = 0;
+
+  /// Queues a fiber that has not run yet.
+  virtual void launch(fiber& spawned) noexcept { make_ready(spawned); }
+
+  /// Takes a failure that has no caller to reach.
+  virtual void report(failure orphan) noexcept = 0;
+
+ protected:
+  ~dispatcher() = default;
+};
+
+/// All that a child inherits. A fork copies one pointer to it; whatever changes it for a stretch of
+/// code makes a copy and runs that code in an `enclosure`.
+struct environment {
+  dispatcher* home = nullptr;
+  clock::time_point deadline = clock::time_point::max();
+};
+
+}  // namespace whorl::detail

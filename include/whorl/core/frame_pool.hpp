@@ -1,0 +1,78 @@
+#pragma once
+
+// Memory for coroutine frames and other short-lived records. Each thread keeps a capped free list
+// for each size; behind those, lib/core/frame_pool.cpp trades blocks in batches with shared slabs.
+
+#include <array>
+#include <cstddef>
+#include <new>
+
+namespace whorl::detail {
+
+class frame_pool {
+ public:
+  static constexpr std::size_t granule = 16;
+  static constexpr std::size_t size_classes = 64;
+
+  [[gnu::malloc, gnu::returns_nonnull, gnu::assume_aligned(granule)]] static void* allocate(
+      std::size_t size) {
+    if (class_of(size) < size_classes) {
+      free_list& list = lists_[class_of(size)];
+      if (block* const first = list.first; first != nullptr) [[likely]] {
+        list.first = first->next;
+        ++list.room;
+        return first;
+      }
+    }
+    return allocate_slowly(size);
+  }
+
+  /// Any thread may free a block. `size` is what was asked for.
+  static void deallocate(void* memory, std::size_t size) noexcept {
+    if (class_of(size) < size_classes) {
+      if (free_list& list = lists_[class_of(size)]; list.room != 0) [[likely]] {
+        list.first = ::new (memory) block{list.first};
+        --list.room;
+        return;
+      }
+    }
+    deallocate_slowly(memory, size);
+  }
+
+  /// Returns this thread's free blocks to the slabs, so that empty slabs can go to the kernel.
+  static void trim() noexcept;
+
+  struct block {
+    block* next;
+  };
+
+ private:
+  struct free_list {
+    block* first;
+    std::size_t room;
+  };
+
+  static constexpr std::size_t class_of(std::size_t size) noexcept { return (size - 1) / granule; }
+  static void* allocate_slowly(std::size_t size);
+  static void deallocate_slowly(void* memory, std::size_t size) noexcept;
+
+  static inline constinit thread_local std::array<free_list, size_classes> lists_{};
+};
+
+/// A base for records that `new` takes from the frame pool.
+struct pooled {
+  static void* operator new(std::size_t size) { return frame_pool::allocate(size); }
+  static void operator delete(void* memory, std::size_t size) noexcept {
+    frame_pool::deallocate(memory, size);
+  }
+
+  // A record that holds a user's over-aligned type goes to the heap.
+  static void* operator new(std::size_t size, std::align_val_t alignment) {
+    return ::operator new(size, alignment);
+  }
+  static void operator delete(void* memory, std::align_val_t alignment) noexcept {
+    ::operator delete(memory, alignment);
+  }
+};
+
+}  // namespace whorl::detail

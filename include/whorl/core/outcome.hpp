@@ -1,0 +1,101 @@
+#pragma once
+
+#include <whorl/base/stored.hpp>
+#include <whorl/core/failure.hpp>
+
+#include <concepts>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace whorl {
+
+/// How an operation ended: with a value or with a `failure`. Code that builds operations passes
+/// these around, so that nothing is thrown until a user's `co_await` asks for the value.
+template <class T = void>
+class [[nodiscard]] outcome {
+  using stored = detail::stored_t<T>;
+
+ public:
+  using value_type = T;
+
+  outcome() noexcept
+    requires std::is_void_v<T>
+      : state_{failure::success_word}, value_{} {}
+
+  template <class U = stored>
+    requires(!std::is_void_v<T> && !std::same_as<std::remove_cvref_t<U>, failure> &&
+             !std::same_as<std::remove_cvref_t<U>, outcome> && std::convertible_to<U, stored>)
+  outcome(U&& value)  // NOLINT(*-explicit-*): `co_return value;`
+      : state_{failure::success_word}, value_(std::forward<U>(value)) {}
+
+  outcome(failure why) noexcept  // NOLINT(*-explicit-*): `co_return failure{...};`
+      : state_{std::move(why)} {}
+
+  outcome(outcome&& other) noexcept(std::is_nothrow_move_constructible_v<stored>)
+      : state_{failure::cancellation()} {
+    *this = std::move(other);
+  }
+
+  outcome& operator=(outcome&& other) noexcept(std::is_nothrow_move_constructible_v<stored>) {
+    if (other.has_value()) {
+      fail(failure::cancellation());
+      emplace(std::move(other.value_));
+    } else {
+      fail(std::move(other.state_));
+    }
+    return *this;
+  }
+
+  ~outcome() { destroy_value(); }
+
+  [[nodiscard]] bool has_value() const noexcept { return state_.word_ == failure::success_word; }
+  explicit operator bool() const noexcept { return has_value(); }
+  [[nodiscard]] bool is_cancellation() const noexcept { return state_.is_cancellation(); }
+
+  /// The value, which must be there.
+  detail::value_t<T>& operator*() noexcept { return value_; }
+  auto* operator->() noexcept { return std::addressof(**this); }
+
+  /// The failure, which must be there.
+  failure& error() noexcept { return state_; }
+
+  /// Moves the failure out, to pass it on: `if (!got) co_return got.take_error();`
+  failure take_error() noexcept { return std::move(state_); }
+
+  /// Moves the value out, or throws the failure.
+  T take() {
+    if (!has_value()) [[unlikely]] {
+      state_.raise();
+    }
+    return static_cast<T>(std::move(value_));
+  }
+
+  /// Makes the value in place. The outcome must be a cancellation, as a fresh one is.
+  template <class... Args>
+  void emplace(Args&&... args) {
+    std::construct_at(std::addressof(value_), std::forward<Args>(args)...);
+    state_.word_ = failure::success_word;
+  }
+
+  void fail(failure why) noexcept {
+    destroy_value();
+    state_ = std::move(why);
+  }
+
+ private:
+  void destroy_value() noexcept {
+    if constexpr (!std::is_trivially_destructible_v<stored>) {
+      if (has_value()) {
+        std::destroy_at(std::addressof(value_));
+      }
+    }
+  }
+
+  failure state_;
+  union {
+    stored value_;
+  };
+};
+
+}  // namespace whorl

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <whorl/base/moved.hpp>
+#include <whorl/core/group.hpp>
+#include <whorl/scope/handle.hpp>
+#include <whorl/scope/spawned.hpp>
+
+#include <utility>
+
+namespace whorl::detail {
+
+/// Adds spawned members to `Base`, which is a `group`.
+template <std::derived_from<group> Base>
+class spawn_group : public Base {
+ public:
+  /// Gives an empty handle if the group has ended. The arguments are untouched then.
+  template <class Fn, class... Args>
+  handle<spawn_result_t<Fn, Args...>> try_spawn(Fn&& fn, Args&&... args) {
+    using result_type = spawn_result_t<Fn, Args...>;
+    using record = spawned_call<result_type, owned_t<Fn>, owned_t<Args>...>;
+    if (!this->admit()) [[unlikely]] {
+      return {};
+    }
+    record* made = nullptr;
+    try {
+      made = new record{*this, pass<Fn>(fn), pass<Args>(args)...};
+    } catch (...) {
+      this->leave_from_anywhere();
+      throw;
+    }
+    this->inherited().home->launch(*made);
+    return handle<result_type>{*made};
+  }
+
+ protected:
+  using Base::Base;
+  ~spawn_group() = default;
+
+  /// Decides what becomes of a member's failure, which may be cancellation. Whatever it leaves in
+  /// `why` is what the handle gives.
+  virtual void member_failed(failure& why) noexcept = 0;
+
+  void start(fiber& member) noexcept final {
+    if (static_cast<spawned_base&>(member).call()) {
+      member.resume();
+    } else {
+      spawn_group::member_ended(member);
+    }
+  }
+
+  void member_ended(fiber& member) noexcept override {
+    auto& record = static_cast<spawned_base&>(member);
+    if (failure* const why = record.wind_up()) [[unlikely]] {
+      member_failed(*why);
+    }
+    this->unlink(record);
+    record.publish_result();
+    this->leave();
+  }
+};
+
+}  // namespace whorl::detail

@@ -1,0 +1,148 @@
+#pragma once
+
+// A spawned task is one record: its fiber, its function and arguments, and its result. The task and
+// its handle share the record through one word, `claim_`:
+//
+//   held       the task runs, and the handle exists;
+//   a waiter   the same, and somebody awaits the handle;
+//   dropped    the handle is gone, so the task frees the record when it ends;
+//   ended      the task has ended, so the handle frees the record when it goes.
+//
+// Each change is an acquire-release exchange, so whoever comes second sees all that the first did.
+
+#include <whorl/base/moved.hpp>
+#include <whorl/core/fallible.hpp>
+#include <whorl/core/frame_pool.hpp>
+#include <whorl/core/group.hpp>
+
+#include <atomic>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace whorl::detail {
+
+class spawned_base : public fiber, public pooled {
+ public:
+  virtual ~spawned_base() = default;
+
+  /// Calls the function. True if that made a coroutine to resume; false if the task has ended.
+  virtual bool call() noexcept = 0;
+
+  /// Destroys the function and its arguments. Gives the task's failure, or null if it succeeded.
+  virtual failure* wind_up() noexcept = 0;
+
+  /// The task's last use of the record.
+  void publish_result() noexcept;
+
+  /// The handle's last use of the record.
+  void drop_handle() noexcept;
+
+  [[nodiscard]] bool has_ended() const noexcept {
+    return claim_.load(std::memory_order_acquire) == ended;
+  }
+
+  /// False if the task has ended; else `wait` will be woken when it does.
+  bool add_waiter(waiter& wait) noexcept;
+
+  /// False if `wait` has been or will be woken.
+  bool remove_waiter(waiter& wait) noexcept;
+
+ protected:
+  explicit spawned_base(group& parent) noexcept : fiber{parent, step::start} {}
+
+ private:
+  static constexpr std::uintptr_t held = 0;
+  static constexpr std::uintptr_t dropped = 1;
+  static constexpr std::uintptr_t ended = 2;
+
+  std::atomic<std::uintptr_t> claim_{held};
+};
+
+template <class T>
+class spawned : public spawned_base {
+ public:
+  completion<T> done;
+
+ protected:
+  using spawned_base::spawned_base;
+};
+
+template <class Returned>
+struct awaited_or_plain {
+  using type = Returned;
+};
+template <awaitable Returned>
+struct awaited_or_plain<Returned> {
+  using type = task_result_t<Returned>;
+};
+
+/// What spawning `fn(args...)` gives in the end.
+template <class Fn, class... Args>
+using spawn_result_t =
+    typename awaited_or_plain<std::invoke_result_t<owned_t<Fn>, owned_t<Args>...>>::type;
+
+template <class T, class Fn, class... Args>
+class spawned_call final : public spawned<T> {
+  using returned = std::invoke_result_t<Fn, Args...>;
+
+ public:
+  template <class... Given>
+  explicit spawned_call(group& parent, Given&&... given)
+      : spawned<T>{parent}, call_{std::forward<Given>(given)...} {}
+
+  // `wind_up` has destroyed the call.
+  ~spawned_call() override {}  // NOLINT(modernize-use-equals-default): that would be deleted.
+
+  bool call() noexcept override {
+    try {
+      if constexpr (awaitable<returned>) {
+        auto child = whorl::to_task(invoke());
+        this->resume_at(take_frame(child).start(this->done));
+        return true;
+      } else if (this->is_cancelled()) {
+        // A plain function would have no way to find out.
+      } else if constexpr (std::is_void_v<T>) {
+        invoke();
+        this->done.result.emplace();
+      } else {
+        this->done.result.emplace(invoke());
+      }
+    } catch (...) {
+      this->done.result.fail(failure::current_exception());
+    }
+    return false;
+  }
+
+  failure* wind_up() noexcept override {
+    std::destroy_at(&call_);
+    return this->done.result.has_value() ? nullptr : &this->done.result.error();
+  }
+
+ private:
+  returned invoke() {
+    return std::apply(
+        [](Fn& fn, Args&... args) -> returned {
+          return std::invoke(std::move(fn), std::move(args)...);
+        },
+        call_);
+  }
+
+  union {
+    std::tuple<Fn, Args...> call_;
+  };
+};
+
+}  // namespace whorl::detail
+
+namespace whorl {
+
+/// `fn(args...)` can be run as a task of its own, with copies of both, as by `std::thread`. `fn`
+/// may be a coroutine, give any other awaitable, or be a plain function.
+template <class Fn, class... Args>
+concept spawnable = std::invocable<detail::owned_t<Fn>, detail::owned_t<Args>...>;
+
+}  // namespace whorl

@@ -1,0 +1,104 @@
+#pragma once
+
+// Fork-join. In every form the children may run in parallel, and all have ended when the await
+// does. The first failure cancels the other children and is thrown; further ones go to the
+// runtime's error handler. Cancelling the awaiting task cancels the children, and gives `cancelled`
+// unless they all complete anyway.
+
+#include <whorl/base/moved.hpp>
+#include <whorl/core/fallible.hpp>
+#include <whorl/scope/fixed_join.hpp>
+#include <whorl/scope/join_results.hpp>
+#include <whorl/scope/range_join.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <ranges>
+#include <utility>
+
+namespace whorl {
+namespace detail {
+
+template <awaitable Operand>
+[[gnu::always_inline]] inline unstarted_frame frame_to_fork(Operand&& operand) {
+  if constexpr (any_task<Operand>) {
+    return take_frame(operand);
+  } else {
+    return frame_to_fork(whorl::to_task(std::forward<Operand>(operand)));
+  }
+}
+
+template <class Make>
+auto join_range(std::size_t count, Make make) {
+  using child_type = task_result_t<std::invoke_result_t<Make&, std::size_t>>;
+  return range_join<Make, vector_results<child_type>>{count, std::move(make)};
+}
+
+template <class Range>
+concept indexable_range =
+    std::ranges::random_access_range<Range> && std::ranges::sized_range<Range>;
+
+/// Turns an index into `fn(element)`. `Range` is a reference if it is borrowed.
+template <class Range, class Fn>
+struct element_maker {
+  element_maker(Range&& range, Fn function)
+      : elements(std::forward<Range>(range)), fn{std::move(function)} {}
+
+  auto operator()(std::size_t index) {
+    const auto offset = static_cast<std::ranges::range_difference_t<Range>>(index);
+    return std::invoke(fn, std::ranges::begin(elements)[offset]);
+  }
+
+  Range elements;
+  [[no_unique_address]] Fn fn;
+};
+
+}  // namespace detail
+
+/// `fn(args...)` gives something that a task can await.
+template <class Fn, class... Args>
+concept async_function =
+    std::invocable<Fn, Args...> && awaitable<std::invoke_result_t<Fn, Args...>>;
+
+/// Awaits all its arguments, and gives a tuple of their results, with `std::monostate` for void.
+template <awaitable... Operands>
+  requires(sizeof...(Operands) > 0)
+[[gnu::always_inline]] inline auto when_all(Operands&&... operands) {
+  detail::refuse_fragile_temporaries<Operands...>();
+  return detail::fixed_join<std::index_sequence_for<Operands...>,
+                            detail::task_result_t<Operands>...>{
+      detail::frame_to_fork(std::forward<Operands>(operands))...};
+}
+
+/// Awaits `fn(0)` to `fn(count - 1)`, and gives a vector of their results, or nothing for void.
+/// Each child is made when it is about to run, so `fn` may be called from several threads at once,
+/// and is not called again after a failure or cancellation.
+template <class Fn>
+  requires async_function<detail::owned_t<Fn>&, std::size_t>
+auto when_all(std::size_t count, Fn&& fn) {
+  detail::refuse_fragile_temporaries<Fn>();
+  return detail::join_range<detail::owned_t<Fn>>(count, detail::pass<Fn>(fn));
+}
+
+/// The same for `fn(element)`, over a range that is borrowed if it is an lvalue and owned if not.
+/// If the range computes its elements, `fn` must take them by value.
+template <detail::indexable_range Range, class Fn>
+  requires async_function<detail::owned_t<Fn>&, std::ranges::range_reference_t<Range>>
+auto when_all(Range&& range, Fn&& fn) {
+  detail::refuse_fragile_temporaries<Range, Fn>();
+  const auto count = static_cast<std::size_t>(std::ranges::size(range));
+  return detail::join_range(count, detail::element_maker<Range, detail::owned_t<Fn>>{
+                                       std::forward<Range>(range), detail::pass<Fn>(fn)});
+}
+
+/// The same for the elements themselves: a vector of tasks or handles, or a view that makes tasks.
+template <detail::indexable_range Range>
+  requires awaitable<std::ranges::range_reference_t<Range>>
+auto when_all(Range&& children) {
+  return whorl::when_all(std::forward<Range>(children), []<awaitable Child>(Child&& child) {
+    return whorl::to_task(std::forward<Child>(child));
+  });
+}
+
+}  // namespace whorl

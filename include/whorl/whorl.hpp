@@ -1,0 +1,24 @@
+#pragma once
+
+// All of whorl but tls, http and testing.
+
+#include <whorl/base/clock.hpp>
+#include <whorl/base/moved.hpp>
+#include <whorl/base/result.hpp>
+
+#include <whorl/core/as_result.hpp>
+#include <whorl/core/fallible.hpp>
+#include <whorl/core/operation.hpp>
+#include <whorl/core/task.hpp>
+#include <whorl/core/yield.hpp>
+
+#include <whorl/scope/handle.hpp>
+#include <whorl/scope/scope.hpp>
+#include <whorl/scope/shield.hpp>
+#include <whorl/scope/when_all.hpp>
+
+#include <whorl/time/sleep.hpp>
+#include <whorl/time/timeout.hpp>
+
+#include <whorl/runtime/run.hpp>
+#include <whorl/runtime/runtime.hpp>

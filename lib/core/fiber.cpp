@@ -1,0 +1,122 @@
+#include <whorl/core/fiber.hpp>
+
+#include <whorl/core/group.hpp>
+#include <whorl/core/waiter.hpp>
+
+#include "core/cancellation.hpp"
+
+#include <mutex>
+#include <utility>
+
+namespace whorl::detail {
+
+fiber::transition fiber::change(std::uint8_t set, std::uint8_t clear) noexcept {
+  constexpr unsigned withdrawable = cancelled | attached;
+  transition done{.before = slot_.load(std::memory_order_relaxed), .took_claim{}, .took_fiber{}};
+  unsigned after = 0;
+  do {
+    after = (done.before | set) & ~unsigned{clear};
+    // Whoever brings the two bits together calls `withdraw()`, unless the wait is over anyway.
+    done.took_claim = (after & (withdrawable | woken)) == withdrawable &&
+                      (done.before & withdrawable) != withdrawable;
+    done.took_fiber = (after & (woken | parked | claimed)) == (woken | parked);
+    if (done.took_claim) {
+      after |= claimed;
+    } else if (done.took_fiber) {
+      after &= cancelled;
+    }
+  } while (!slot_.compare_exchange_weak(done.before, static_cast<std::uint8_t>(after)));
+  return done;
+}
+
+bool fiber::park(waiter& wait) noexcept {
+  if (!is_linked()) {
+    link();
+  }
+  context.next = 0;
+  // Relaxed: `give_up_inline` has seen to it that a group's attachment is visible here.
+  if ((slot_.load(std::memory_order_relaxed) & attached) == 0) {
+    waiting_on_ = &wait;
+  }
+  const transition done = change(attached | parked);
+  if (!done.took_fiber && !(done.took_claim && cancellation::withdraw(*this))) [[likely]] {
+    return true;
+  }
+  // A child that ran inline may have lowered the flag.
+  if (is_cancelled()) {
+    context.raise_attention();
+  }
+  return false;
+}
+
+bool fiber::signal() noexcept {
+  return change(woken).took_fiber;
+}
+
+void fiber::wake() noexcept {
+  if (signal()) {
+    parent_->inherited().home->make_ready(*this);
+  }
+}
+
+void fiber::cancel() noexcept {
+  cancellation{}.mark(*this);
+}
+
+void fiber::link() noexcept {
+  // The ancestors cannot end while this fiber runs, though another thread may be linking them too.
+  // Whichever thread attaches a group goes on to its owner.
+  {
+    cancellation sweep;
+    for (fiber* member = this; member != nullptr && !member->is_linked();) {
+      group& parent = *member->parent_;
+      const std::lock_guard lock{parent.lock_};
+      if (member->is_linked()) {
+        break;
+      }
+      parent.linked_.push_back(*member);
+      ++parent.linked_count_;
+      member->linked_.store(true, std::memory_order_release);
+      if (parent.is_cancelled()) {
+        sweep.set(*member, cancelled);
+      }
+      member = parent.attach_locked(sweep) ? parent.owner() : nullptr;
+    }
+  }
+  if (is_cancelled()) {
+    context.raise_attention();
+  }
+}
+
+void fiber::run() noexcept {
+  context.current = this;
+  if (!is_linked() && parent_->member_must_link()) {
+    link();
+  } else if (is_cancelled()) [[unlikely]] {
+    context.raise_attention();
+  }
+  if (next_step != step::resume) {
+    if (std::exchange(next_step, step::resume) == step::start) {
+      parent_->start(*this);
+      return;
+    }
+    if (waiting_on_->begin_and_park(*this)) {
+      return;
+    }
+  }
+  resume();
+}
+
+void fiber::resume() noexcept {
+  auto frame = reinterpret_cast<std::uintptr_t>(resume_point_);
+  do {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    std::coroutine_handle<>::from_address(reinterpret_cast<void*>(frame)).resume();
+    frame = context.next;
+  } while (frame > thread_context::end_of_fiber);
+  if (frame == thread_context::end_of_fiber) {
+    parent_->member_ended(*this);
+  }
+}
+
+}  // namespace whorl::detail

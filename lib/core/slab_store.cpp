@@ -1,0 +1,108 @@
+#include "core/slab_store.hpp"
+
+#include <whorl/base/spin_lock.hpp>
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <new>
+#include <utility>
+
+namespace whorl::detail {
+namespace {
+
+/// One huge page. Slabs are aligned to their size, so a block's address leads to its slab.
+constexpr std::size_t slab_size = std::size_t{2} << 20U;
+
+/// A size that has needed this many slabs is in heavy use, and gets huge pages: fewer faults for
+/// at most a quarter more memory.
+constexpr std::size_t slabs_before_huge_pages = 4;
+
+std::size_t offset_in_slab(const void* address) noexcept {
+  return reinterpret_cast<std::uintptr_t>(address) % slab_size;
+}
+
+}  // namespace
+
+struct alignas(cache_line) slab_store::slab : list_node {
+  static slab& of(block* member) noexcept {
+    return *reinterpret_cast<slab*>(reinterpret_cast<std::byte*>(member) - offset_in_slab(member));
+  }
+
+  block* freed = nullptr;
+  std::size_t in_use = 0;
+  /// Memory from here on has never been touched.
+  std::size_t frontier = sizeof(slab);
+  bool full = false;
+};
+
+slab_store::slab& slab_store::map_slab() {
+  void* const mapped =
+      ::mmap(nullptr, 2 * slab_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) {
+    throw std::bad_alloc{};
+  }
+  const std::size_t lead = slab_size - offset_in_slab(mapped);
+  std::byte* const start = static_cast<std::byte*>(mapped) + lead;
+  ::munmap(mapped, lead);
+  if (lead != slab_size) {
+    ::munmap(start + slab_size, slab_size - lead);
+  }
+  ::madvise(start, slab_size, mapped_ < slabs_before_huge_pages ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+  ++mapped_;
+  return *::new (start) slab;
+}
+
+slab_store::batch slab_store::take(std::size_t block_size, std::size_t wanted) {
+  const std::lock_guard lock{mutex_};
+  if (with_room_.empty()) {
+    with_room_.push_back(spare_ != nullptr ? *std::exchange(spare_, nullptr) : map_slab());
+  }
+  slab& from = *with_room_.front();
+
+  batch taken;
+  block** end = &taken.first;
+  for (; taken.count < wanted; ++taken.count, end = &(*end)->next) {
+    if (from.freed != nullptr) {
+      *end = std::exchange(from.freed, from.freed->next);
+    } else if (from.frontier + block_size <= slab_size) {
+      *end = ::new (reinterpret_cast<std::byte*>(&from) + from.frontier) block{};
+      from.frontier += block_size;
+    } else {
+      break;
+    }
+  }
+  *end = nullptr;
+
+  from.in_use += taken.count;
+  from.full = from.freed == nullptr && from.frontier + block_size > slab_size;
+  if (from.full) {
+    with_room_.erase(from);
+  }
+  return taken;
+}
+
+slab_store::block* slab_store::give_back(block* first, std::size_t count) noexcept {
+  const std::lock_guard lock{mutex_};
+  for (; first != nullptr && count != 0; --count) {
+    block* const returned = std::exchange(first, first->next);
+    slab& to = slab::of(returned);
+    returned->next = std::exchange(to.freed, returned);
+    if (std::exchange(to.full, false)) {
+      with_room_.push_back(to);
+    }
+    if (--to.in_use != 0) {
+      continue;
+    }
+    with_room_.erase(to);
+    if (spare_ == nullptr) {
+      spare_ = ::new (&to) slab;
+    } else {
+      ::munmap(&to, slab_size);
+      --mapped_;
+    }
+  }
+  return first;
+}
+
+}  // namespace whorl::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <whorl/base/intrusive_list.hpp>
+#include <whorl/core/frame_pool.hpp>
+
+#include <cstddef>
+#include <mutex>
+
+namespace whorl::detail {
+
+/// The blocks of one size, for all threads. They are cut from slabs that come straight from the
+/// kernel, with no header for each block, and a slab goes back once all its blocks have.
+class slab_store {
+ public:
+  using block = frame_pool::block;
+
+  struct batch {
+    block* first = nullptr;
+    std::size_t count = 0;
+  };
+
+  /// Between one and `wanted` blocks. Throws `std::bad_alloc`.
+  batch take(std::size_t block_size, std::size_t wanted);
+
+  /// Takes back up to `count` blocks from the front of a list, and gives the rest of the list.
+  block* give_back(block* first, std::size_t count) noexcept;
+
+ private:
+  struct slab;
+
+  slab& map_slab();
+
+  std::mutex mutex_;
+  intrusive_list<slab> with_room_;
+  std::size_t mapped_ = 0;
+  /// One empty slab is kept, so that a load that hovers at a boundary makes no system calls.
+  slab* spare_ = nullptr;
+};
+
+}  // namespace whorl::detail

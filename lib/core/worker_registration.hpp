@@ -1,0 +1,26 @@
+#pragma once
+
+#include <whorl/base/intrusive_list.hpp>
+#include <whorl/core/thread_context.hpp>
+
+namespace whorl::detail {
+
+/// While this lives, the thread that made it runs tasks, and cancellers can raise its attention.
+/// Make it in the function that holds the run loop.
+class worker_registration : public list_node {
+ public:
+  worker_registration(worker_hooks& hooks, fork_deque& forks, timer_wheel& timers,
+                      driver& io) noexcept;
+  worker_registration(const worker_registration&) = delete;
+  worker_registration& operator=(const worker_registration&) = delete;
+  ~worker_registration();
+
+  /// Raises the flag of every worker in the process. A canceller cannot ask for those of one
+  /// runtime, as the runtime may end at any moment.
+  static void raise_attention_everywhere() noexcept;
+
+ private:
+  thread_context* thread_;
+};
+
+}  // namespace whorl::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <whorl/core/frame_pool.hpp>
+#include <whorl/core/job.hpp>
+#include <whorl/sched/fork_deque.hpp>
+
+namespace whorl::detail {
+
+/// A computation whose turn is over, as one job. Left in the deque, its forks would be buried under
+/// the next computation's; queued one by one, they would all start, and memory would explode.
+class fork_bundle : public job, public pooled {
+ public:
+  /// Empties `forks`. Gives a job that stands for those and for `youngest`, which may be null: the
+  /// job itself if there is only one, and null if there is none. Throws `std::bad_alloc` having
+  /// taken nothing.
+  static job* pack(fork_deque& forks, job* youngest);
+
+  /// Refills `forks`, frees the bundle, and gives the job to go on with.
+  static job& unpack(job& bundle, fork_deque& forks) noexcept;
+
+ private:
+  fork_bundle() noexcept : job{step::unbundle} {}
+
+  job_list oldest_first_;
+};
+
+}  // namespace whorl::detail

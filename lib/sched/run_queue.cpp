@@ -1,0 +1,46 @@
+#include "sched/run_queue.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <new>
+
+namespace whorl::detail {
+
+std::span<job*> run_queue::steal(std::span<job*> loot) noexcept {
+  const std::lock_guard lock{resize_};
+  for (std::size_t head = taken();;) {
+    const std::size_t count = std::min(loot.size(), tail_.load(std::memory_order_acquire) - head);
+    for (std::size_t i = 0; i < count; ++i) {
+      loot[i] = slot(head + i).load(std::memory_order_relaxed);
+    }
+    // If the head has not moved, none of the slots has been written again.
+    if (count == 0 || head_.compare_exchange_strong(head, head + count)) {
+      return loot.first(count);
+    }
+  }
+}
+
+void run_queue::shrink() noexcept {
+  if (slots_.size() > default_capacity && size() == 0) {
+    resize(default_capacity);
+  }
+}
+
+bool run_queue::resize(std::size_t capacity) noexcept {
+  std::vector<std::atomic<job*>> other;
+  try {
+    other = std::vector<std::atomic<job*>>(capacity);
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+  const std::lock_guard lock{resize_};
+  for (std::size_t i = taken(); i != tail_.load(std::memory_order_relaxed); ++i) {
+    other[i & (capacity - 1)].store(slot(i).load(std::memory_order_relaxed),
+                                    std::memory_order_relaxed);
+  }
+  slots_.swap(other);
+  mask_ = capacity - 1;
+  return true;
+}
+
+}  // namespace whorl::detail

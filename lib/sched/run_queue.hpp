@@ -1,0 +1,79 @@
+#pragma once
+
+// A worker's first-in first-out queue: a ring that only its owner adds to, and that the owner and
+// thieves take from by moving `head_` with a compare-and-swap. A thief copies jobs out before it
+// moves the head, and holds `resize_` while it does, so the owner can free a buffer at once.
+
+#include <whorl/base/spin_lock.hpp>
+#include <whorl/core/job.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace whorl::detail {
+
+class run_queue {
+ public:
+  static constexpr std::size_t default_capacity = 256;
+
+  /// `capacity` is a power of two. Unless `is_shared`, nobody steals and popping is cheaper.
+  explicit run_queue(bool is_shared, std::size_t capacity = default_capacity)
+      : slots_(capacity), mask_{capacity - 1}, is_shared_{is_shared} {}
+
+  /// Owner only. False if there is no memory to grow.
+  [[nodiscard]] bool push(job& ready) noexcept {
+    const std::size_t tail = tail_.load(std::memory_order_relaxed);
+    // Acquire: a thief has read the slots that it took before they are written again.
+    if (tail - head_.load(std::memory_order_acquire) > mask_ && !resize(2 * (mask_ + 1))) {
+      return false;
+    }
+    slot(tail).store(&ready, std::memory_order_relaxed);
+    // Release: a thief that sees the new tail sees the job.
+    tail_.store(tail + 1, std::memory_order_release);
+    return true;
+  }
+
+  /// Owner only. Null if the queue is empty.
+  job* pop() noexcept {
+    std::size_t head = head_.load(std::memory_order_relaxed);
+    while (head != tail_.load(std::memory_order_relaxed)) {
+      if (!is_shared_) {
+        head_.store(head + 1, std::memory_order_relaxed);
+      } else if (!head_.compare_exchange_weak(head, head + 1)) {
+        continue;
+      }
+      return slot(head).load(std::memory_order_relaxed);
+    }
+    return nullptr;
+  }
+
+  /// Any thread. Takes the oldest jobs, as many as fit in `loot`, and gives those.
+  std::span<job*> steal(std::span<job*> loot) noexcept;
+
+  /// Owner only. Gives back the memory of a burst, if the queue is empty.
+  void shrink() noexcept;
+
+  /// A hint, except that the owner never sees too few.
+  [[nodiscard]] std::size_t size() const noexcept {
+    const std::size_t head = taken();
+    return tail_.load(std::memory_order_acquire) - head;
+  }
+
+  /// How many jobs have ever left the queue. Acquire: a later look at the tail is not behind it.
+  [[nodiscard]] std::size_t taken() const noexcept { return head_.load(std::memory_order_acquire); }
+
+ private:
+  std::atomic<job*>& slot(std::size_t position) noexcept { return slots_[position & mask_]; }
+  bool resize(std::size_t capacity) noexcept;
+
+  alignas(cache_line) std::atomic<std::size_t> head_{0};
+  std::atomic<std::size_t> tail_{0};
+  std::vector<std::atomic<job*>> slots_;
+  std::size_t mask_;
+  bool is_shared_;
+  spin_lock resize_;
+};
+
+}  // namespace whorl::detail

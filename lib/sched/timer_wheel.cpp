@@ -1,0 +1,156 @@
+#include "sched/timer_wheel.hpp"
+
+#include <whorl/base/contract.hpp>
+#include <whorl/core/thread_context.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+#include <thread>
+
+namespace whorl::detail {
+namespace {
+
+constexpr unsigned tick_bits = 10;
+
+std::uint64_t nanoseconds_of(clock::time_point time) noexcept {
+  return static_cast<std::uint64_t>(std::max<clock::rep>(time.time_since_epoch().count(), 0));
+}
+
+/// Deadlines round up and the present rounds down, so no timer is early.
+std::uint64_t tick_of_deadline(clock::time_point deadline) noexcept {
+  return (nanoseconds_of(deadline) + (1U << tick_bits) - 1) >> tick_bits;
+}
+
+clock::time_point time_of(std::uint64_t tick) noexcept {
+  const std::uint64_t count = std::min(tick << tick_bits, nanoseconds_of(clock::time_point::max()));
+  return clock::time_point{clock::duration{static_cast<clock::rep>(count)}};
+}
+
+}  // namespace
+
+void timer::arm(clock::time_point deadline) noexcept {
+  invariant(context.timers != nullptr, "a timer was used outside a runtime");
+  deadline_ = deadline;
+  wheel_ = context.timers;
+  wheel_->add(*this);
+}
+
+bool timer::try_disarm() noexcept {
+  return wheel_ != nullptr && wheel_->remove(*this);
+}
+
+bool timer::disarm() noexcept {
+  if (try_disarm()) {
+    return true;
+  }
+  while (wheel_ != nullptr && wheel_->is_expiring(*this)) {
+    std::this_thread::yield();
+  }
+  return false;
+}
+
+// A timer that is overdue shares the place of those that are due just now.
+timer_wheel::place timer_wheel::place_of(tick when) const noexcept {
+  when = std::max(when, reached_);
+  const auto level = static_cast<unsigned>(std::bit_width((when ^ reached_) | 1U) - 1) / digit_bits;
+  return {level, static_cast<unsigned>(when >> (level * digit_bits)) % (1U << digit_bits)};
+}
+
+std::optional<timer_wheel::place> timer_wheel::first_occupied() const noexcept {
+  for (unsigned level = 0; level < level_count; ++level) {
+    if (const std::uint64_t occupied = levels_[level].occupied; occupied != 0) {
+      return place{level, static_cast<unsigned>(std::countr_zero(occupied))};
+    }
+  }
+  return std::nullopt;
+}
+
+void timer_wheel::insert(timer& added) noexcept {
+  const tick when = tick_of_deadline(added.deadline_);
+  const place at = place_of(when);
+  slot& into = slot_at(at);
+  into.earliest = into.timers.empty() ? when : std::min(into.earliest, when);
+  into.timers.push_back(added);
+  levels_[at.level].occupied |= std::uint64_t{1} << at.digit;
+}
+
+void timer_wheel::erase(timer& removed) noexcept {
+  const place at = place_of(tick_of_deadline(removed.deadline_));
+  intrusive_list<timer>& timers = slot_at(at).timers;
+  timers.erase(removed);
+  intrusive_list<timer>::mark_absent(removed);
+  if (timers.empty()) {
+    levels_[at.level].occupied &= ~(std::uint64_t{1} << at.digit);
+  }
+}
+
+void timer_wheel::add(timer& added) noexcept {
+  const std::lock_guard lock{lock_};
+  insert(added);
+  if (added.deadline_ < earliest_.load(std::memory_order_relaxed)) {
+    earliest_.store(added.deadline_, std::memory_order_relaxed);
+  }
+}
+
+bool timer_wheel::remove(timer& removed) noexcept {
+  const std::lock_guard lock{lock_};
+  if (intrusive_list<timer>::is_marked_absent(removed)) {
+    return false;
+  }
+  erase(removed);
+  return true;
+}
+
+timer* timer_wheel::take_due(tick now) noexcept {
+  while (const std::optional<place> at = first_occupied()) {
+    const unsigned shift = at->level * digit_bits;
+    const tick start = ((reached_ >> shift >> digit_bits << digit_bits) | at->digit) << shift;
+    if (start > now) {
+      break;
+    }
+    reached_ = start;
+    slot& arrived = slot_at(*at);
+    if (at->level == 0) {
+      timer* const due = arrived.timers.front();
+      erase(*due);
+      return due;
+    }
+    levels_[at->level].occupied &= ~(std::uint64_t{1} << at->digit);
+    while (timer* const nearer = arrived.timers.pop_front()) {
+      insert(*nearer);
+    }
+  }
+  reached_ = std::max(reached_, now);
+  return nullptr;
+}
+
+void timer_wheel::expire_due(clock::time_point now) noexcept {
+  std::unique_lock lock{lock_};
+  if (expiring_.load(std::memory_order_relaxed) != nullptr) {
+    return;  // Another thread is at it, and leaves `earliest_` right.
+  }
+  while (timer* const due = take_due(nanoseconds_of(now) >> tick_bits)) {
+    expiring_.store(due, std::memory_order_release);
+    lock.unlock();
+    due->expire();
+    lock.lock();
+  }
+  expiring_.store(nullptr, std::memory_order_release);
+  refresh_earliest();
+}
+
+clock::time_point timer_wheel::refresh_earliest() noexcept {
+  const std::optional<place> at = first_occupied();
+  const clock::time_point earliest =
+      at ? time_of(std::max(slot_at(*at).earliest, reached_)) : clock::time_point::max();
+  earliest_.store(earliest, std::memory_order_relaxed);
+  return earliest;
+}
+
+clock::time_point timer_wheel::next_deadline() noexcept {
+  const std::lock_guard lock{lock_};
+  return refresh_earliest();
+}
+
+}  // namespace whorl::detail

@@ -1,0 +1,26 @@
+find_package(Catch2 REQUIRED)
+find_package(fmt REQUIRED)
+
+add_library(whorl_test_support OBJECT)
+whorl_add_folders(whorl_test_support support)
+set_target_properties(whorl_test_support PROPERTIES UNITY_BUILD OFF)
+whorl_warnings(whorl_test_support)
+target_include_directories(whorl_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(whorl_test_support PUBLIC whorl::whorl Catch2::Catch2 fmt::fmt)
+
+# One program for each folder of tests; further arguments are libraries that it needs.
+function(whorl_add_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(test_${folder})
+  whorl_add_folders(test_${folder} ${folder})
+  whorl_warnings(test_${folder})
+  target_link_libraries(test_${folder} PRIVATE whorl_test_support ${ARGN})
+  add_test(NAME ${folder} COMMAND test_${folder})
+endfunction()
+
+foreach(layer base core sched scope time sync io net fs runtime)
+  whorl_add_tests(${layer})
+endforeach()
