@@ -12,6 +12,8 @@
 #include <whorl/core/task.hpp>
 #include <whorl/core/yield.hpp>
 
+#include <whorl/sched/blocking.hpp>
+
 #include <whorl/scope/handle.hpp>
 #include <whorl/scope/scope.hpp>
 #include <whorl/scope/shield.hpp>

@@ -46,7 +46,7 @@ runtime::runtime(const runtime_options& options,
     : scheduler_{std::make_unique<detail::scheduler>(
           detail::make_drivers(options.workers != 0 ? options.workers
                                                     : std::thread::hardware_concurrency()),
-          on_error)},
+          on_error, options.blocking)},
       root_{*scheduler_, on_error} {}
 
 runtime::~runtime() {

@@ -15,9 +15,11 @@ clock::duration monitor_period(std::size_t workers) noexcept {
 }  // namespace
 
 scheduler::scheduler(std::vector<std::unique_ptr<driver>> drivers,
-                     std::shared_ptr<const error_handler> on_error, monitoring watch)
+                     std::shared_ptr<const error_handler> on_error,
+                     const blocking_options& blocking, monitoring watch)
     : idle_{drivers.size()},
       on_error_{std::move(on_error)},
+      blocking_{blocking},
       monitor_{*this, monitor_period(drivers.size())} {
   for (std::unique_ptr<driver>& io : drivers) {
     workers_.push_back(
@@ -42,6 +44,7 @@ scheduler::scheduler(std::vector<std::unique_ptr<driver>> drivers,
 void scheduler::stop() noexcept {
   // First, because it reaches into the workers' threads.
   monitor_.stop();
+  blocking_.stop();
   {
     // The last thread to queue work from outside may not have left yet.
     const std::lock_guard lock{outside_mutex_};

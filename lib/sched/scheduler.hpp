@@ -3,6 +3,7 @@
 #include <whorl/core/environment.hpp>
 #include <whorl/sched/driver.hpp>
 
+#include "sched/blocking_pool.hpp"
 #include "sched/idle_workers.hpp"
 #include "sched/monitor.hpp"
 #include "sched/worker.hpp"
@@ -28,7 +29,8 @@ class scheduler final : public dispatcher {
 
   /// Starts a worker on each driver. Throws `std::system_error` if a thread cannot start.
   scheduler(std::vector<std::unique_ptr<driver>> drivers,
-            std::shared_ptr<const error_handler> on_error, monitoring watch = monitoring::on);
+            std::shared_ptr<const error_handler> on_error, const blocking_options& blocking = {},
+            monitoring watch = monitoring::on);
   scheduler(const scheduler&) = delete;
   scheduler& operator=(const scheduler&) = delete;
 
@@ -38,6 +40,7 @@ class scheduler final : public dispatcher {
   void make_ready(fiber& woken) noexcept override;
   void launch(fiber& spawned) noexcept override;
   void report(failure orphan) noexcept override;
+  blocking_pool* blocking_threads() noexcept override { return &blocking_; }
 
   // The rest is for the workers and the monitor.
 
@@ -70,6 +73,7 @@ class scheduler final : public dispatcher {
   std::shared_ptr<const error_handler> on_error_;
   std::vector<std::unique_ptr<worker>> workers_;
   std::vector<std::thread> threads_;
+  blocking_pool blocking_;
   monitor monitor_;
 };
 

@@ -5,6 +5,7 @@
 
 namespace whorl::detail {
 
+class blocking_pool;
 class fiber;
 
 /// Where a fiber belongs. Any thread may call these.
@@ -18,6 +19,9 @@ class dispatcher {
 
   /// Takes a failure that has no caller to reach.
   virtual void report(failure orphan) noexcept = 0;
+
+  /// Where blocking calls run. If null, they run on the caller's thread.
+  virtual blocking_pool* blocking_threads() noexcept { return nullptr; }
 
  protected:
   ~dispatcher() = default;

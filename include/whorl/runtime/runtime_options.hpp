@@ -1,6 +1,7 @@
 #pragma once
 
 #include <whorl/core/failure.hpp>
+#include <whorl/sched/blocking_options.hpp>
 
 #include <cstddef>
 
@@ -14,6 +15,8 @@ struct runtime_options {
 
   /// Receives the failures that have no caller to reach. By default they are printed to stderr.
   error_handler on_error{};
+
+  blocking_options blocking{};
 };
 
 }  // namespace whorl
