@@ -48,7 +48,7 @@ void* frame_pool::allocate_slowly(std::size_t size) {
   if (size_class >= size_classes || pool_is_bypassed()) {
     return ::operator new(size);
   }
-  const std::size_t block_size = (size_class + 1) * granule;
+  const std::size_t block_size = size_of(size_class);
   if (!may_keep_blocks()) {
     return stores[size_class].take(block_size, 1).first;
   }
@@ -64,7 +64,7 @@ void frame_pool::deallocate_slowly(void* memory, std::size_t size) noexcept {
     return;
   }
   free_list& list = lists_[size_class];
-  const std::size_t batch = batch_for((size_class + 1) * granule);
+  const std::size_t batch = batch_for(size_of(size_class));
   list.first = stores[size_class].give_back(::new (memory) block{list.first}, batch + 1);
   list.room = may_keep_blocks() ? batch : 0;
 }

@@ -20,11 +20,14 @@ void scope_state::adopt(possession& made) noexcept {
   made.older = newest_possession_.exchange(&made);
 }
 
+void scope_state::note_body_fiber() noexcept {
+  body_ = context.current;
+  context.newest_frame_size = 0;  // So a body that returns an older task is not checked.
+}
+
 void scope_state::note_body_frame(const void* frame) noexcept {
-  if (frame == context.newest_frame) {
-    body_frame_.store(reinterpret_cast<std::uintptr_t>(frame), std::memory_order_relaxed);
-    body_frame_size_.store(context.newest_frame_size, std::memory_order_relaxed);
-  }
+  body_frame_.store(reinterpret_cast<std::uintptr_t>(frame), std::memory_order_relaxed);
+  body_frame_size_.store(context.newest_frame_size, std::memory_order_relaxed);
 }
 
 void scope_state::refuse_short_lived(const volatile void* borrowed) const {

@@ -25,6 +25,13 @@ inline void invariant(bool holds, const char* mistake) noexcept {
   }
 }
 
+/// Tells the optimiser what the caller has proved.
+[[gnu::always_inline]] inline void assume(bool holds) noexcept {
+  if (!holds) {
+    __builtin_unreachable();
+  }
+}
+
 /// Throws `usage_error` unless `holds`, in every build mode.
 inline void expects(bool holds, const char* mistake) {
   if (!holds) [[unlikely]] {

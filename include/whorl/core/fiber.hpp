@@ -102,9 +102,10 @@ class fiber : public list_node, public job {
   /// The one place where the slot changes.
   transition change(std::uint8_t set, std::uint8_t clear = 0) noexcept;
 
-  // These two come first so that they share a word with `job::next_step`.
+  // These come first so that one store sets them and `job::next_step`.
   std::atomic<std::uint8_t> slot_{0};
   std::atomic<bool> linked_{false};
+  [[maybe_unused]] std::uint8_t padding_ = 0;
   group* parent_;
   // These two are set only while they are needed.
   void* resume_point_;

@@ -3,6 +3,8 @@
 // Memory for coroutine frames and other short-lived records. Each thread keeps a capped free list
 // for each size; behind those, lib/core/frame_pool.cpp trades blocks in batches with shared slabs.
 
+#include <whorl/base/spin_lock.hpp>
+
 #include <array>
 #include <cstddef>
 #include <new>
@@ -52,7 +54,21 @@ class frame_pool {
     std::size_t room;
   };
 
-  static constexpr std::size_t class_of(std::size_t size) noexcept { return (size - 1) / granule; }
+  // Small blocks, of which there may be millions, are packed tightly. Larger ones, such as frames
+  // that fork, fill whole cache lines: two workers' hottest frames are often neighbours.
+  static constexpr std::size_t largest_packed = 2 * cache_line;
+  static constexpr std::size_t packed_classes = largest_packed / granule;
+
+  static constexpr std::size_t class_of(std::size_t size) noexcept {
+    return size <= largest_packed ? (size - 1) / granule
+                                  : packed_classes + (size - largest_packed - 1) / cache_line;
+  }
+  static constexpr std::size_t size_of(std::size_t size_class) noexcept {
+    return size_class < packed_classes
+               ? (size_class + 1) * granule
+               : largest_packed + (size_class + 1 - packed_classes) * cache_line;
+  }
+
   static void* allocate_slowly(std::size_t size);
   static void deallocate_slowly(void* memory, std::size_t size) noexcept;
 

@@ -52,10 +52,8 @@ class awaiter_ref {
 class promise_base : public native_promise {
  public:
   static void* operator new(std::size_t size) {
-    void* const frame = frame_pool::allocate(size);
-    context.newest_frame = frame;
     context.newest_frame_size = size;
-    return frame;
+    return frame_pool::allocate(size);
   }
   static void operator delete(void* frame, std::size_t size) noexcept {
     frame_pool::deallocate(frame, size);

@@ -85,9 +85,8 @@ struct thread_context {
   fiber* current = nullptr;
   /// Runs ahead of all queues, once the native stack has unwound.
   fiber* successor = nullptr;
-  /// The size of the frame most recently made on this thread, and where it is.
+  /// The size of the frame most recently made on this thread.
   std::size_t newest_frame_size = 0;
-  const void* newest_frame = nullptr;
 
   // All null outside a runtime.
   fork_deque* forks = nullptr;

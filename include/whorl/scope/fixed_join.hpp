@@ -1,5 +1,6 @@
 #pragma once
 
+#include <whorl/base/contract.hpp>
 #include <whorl/base/stored.hpp>
 #include <whorl/core/group.hpp>
 #include <whorl/sched/fork_deque.hpp>
@@ -60,6 +61,8 @@ class [[nodiscard]] fixed_join<std::index_sequence<I...>, T...> final : public g
     if (!all_succeeded()) [[unlikely]] {
       first_failure().raise();
     }
+    // With these, the destructor has nothing left to test.
+    assume(took_effect() && first_failure().is_cancellation());
     return take_values();
   }
 

@@ -25,7 +25,7 @@ class scope_state final : public spawn_group<enclosure> {
   void adopt(possession& made) noexcept;
 
   /// Called on the body's fiber: before anything else, and again once its coroutine has been made.
-  void note_body_fiber() noexcept { body_ = context.current; }
+  void note_body_fiber() noexcept;
   void note_body_frame(const void* frame) noexcept;
 
   /// Throws `usage_error` if `borrowed` ends with the body, or sooner.
