@@ -24,6 +24,7 @@ constexpr std::size_t batch_for(std::size_t size) noexcept {
   return std::min<std::size_t>(batch_bytes / size, 128);
 }
 
+constinit thread_local std::array<frame_pool::block, frame_pool::size_classes> stoppers{};
 constinit thread_local bool thread_is_ending = false;
 
 /// Arranges for the lists to be emptied when the thread ends. False once they have been.
@@ -49,11 +50,18 @@ void* frame_pool::allocate_slowly(std::size_t size) {
     return ::operator new(size);
   }
   const std::size_t block_size = size_of(size_class);
-  if (!may_keep_blocks()) {
-    return stores[size_class].take(block_size, 1).first;
+  const std::size_t wanted = may_keep_blocks() ? batch_for(block_size) : 1;
+  const auto [first, count] = stores[size_class].take(block_size, wanted);
+  if (count > 1) {
+    stoppers[size_class].room = 2 * wanted;
+    block* last = first;
+    for (std::size_t room = 2 * wanted - (count - 1); last->next != nullptr; ++room) {
+      last = last->next;
+      last->room = room;
+    }
+    last->next = &stoppers[size_class];
+    lists_[size_class] = first->next;
   }
-  const auto [first, count] = stores[size_class].take(block_size, batch_for(block_size));
-  lists_[size_class] = {first->next, 2 * batch_for(block_size) - (count - 1)};
   return first;
 }
 
@@ -63,16 +71,20 @@ void frame_pool::deallocate_slowly(void* memory, std::size_t size) noexcept {
     ::operator delete(memory);
     return;
   }
-  free_list& list = lists_[size_class];
+  block*& list = lists_[size_class];
   const std::size_t batch = batch_for(size_of(size_class));
-  list.first = stores[size_class].give_back(::new (memory) block{list.first}, batch + 1);
-  list.room = may_keep_blocks() ? batch : 0;
+  const std::size_t surplus = list == &closed_ ? 1 : batch + 1;
+  list = stores[size_class].give_back(::new (memory) block{list, 0}, surplus);
+  if (list == &closed_ && may_keep_blocks()) {
+    list = &stoppers[size_class];
+    list->room = 2 * batch;
+  }
 }
 
 void frame_pool::trim() noexcept {
   for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
-    if (block* const first = std::exchange(lists_[size_class], {}).first; first != nullptr) {
-      stores[size_class].give_back(first, static_cast<std::size_t>(-1));
+    if (block* const first = std::exchange(lists_[size_class], &closed_); first->next != nullptr) {
+      stores[size_class].give_back(first, stoppers[size_class].room - first->room);
     }
   }
 }

@@ -84,7 +84,7 @@ slab_store::batch slab_store::take(std::size_t block_size, std::size_t wanted) {
 
 slab_store::block* slab_store::give_back(block* first, std::size_t count) noexcept {
   const std::lock_guard lock{mutex_};
-  for (; first != nullptr && count != 0; --count) {
+  for (; count != 0; --count) {
     block* const returned = std::exchange(first, first->next);
     slab& to = slab::of(returned);
     returned->next = std::exchange(to.freed, returned);

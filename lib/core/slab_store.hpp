@@ -22,7 +22,7 @@ class slab_store {
   /// Between one and `wanted` blocks. Throws `std::bad_alloc`.
   batch take(std::size_t block_size, std::size_t wanted);
 
-  /// Takes back up to `count` blocks from the front of a list, and gives the rest of the list.
+  /// Takes back `count` blocks from the front of a list, and gives the rest of the list.
   block* give_back(block* first, std::size_t count) noexcept;
 
  private:

@@ -8,22 +8,28 @@
 #include <array>
 #include <cstddef>
 #include <new>
+#include <utility>
 
 namespace whorl::detail {
 
-class frame_pool {
+class [[gnu::visibility("default")]] frame_pool {
  public:
   static constexpr std::size_t granule = 16;
   static constexpr std::size_t size_classes = 64;
 
+  /// A free block. A thread's list ends in a stopper, which has no `next` and is never handed out.
+  struct block {
+    block* next;
+    /// How many more blocks the list takes. Kept here, it costs an allocation nothing.
+    std::size_t room;
+  };
+
   [[gnu::malloc, gnu::returns_nonnull, gnu::assume_aligned(granule)]] static void* allocate(
       std::size_t size) {
     if (class_of(size) < size_classes) {
-      free_list& list = lists_[class_of(size)];
-      if (block* const first = list.first; first != nullptr) [[likely]] {
-        list.first = first->next;
-        ++list.room;
-        return first;
+      block*& list = lists_[class_of(size)];
+      if (list->next != nullptr) [[likely]] {
+        return std::exchange(list, list->next);
       }
     }
     return allocate_slowly(size);
@@ -32,9 +38,8 @@ class frame_pool {
   /// Any thread may free a block. `size` is what was asked for.
   static void deallocate(void* memory, std::size_t size) noexcept {
     if (class_of(size) < size_classes) {
-      if (free_list& list = lists_[class_of(size)]; list.room != 0) [[likely]] {
-        list.first = ::new (memory) block{list.first};
-        --list.room;
+      if (block*& list = lists_[class_of(size)]; list->room != 0) [[likely]] {
+        list = ::new (memory) block{list, list->room - 1};
         return;
       }
     }
@@ -44,16 +49,7 @@ class frame_pool {
   /// Returns this thread's free blocks to the slabs, so that empty slabs can go to the kernel.
   static void trim() noexcept;
 
-  struct block {
-    block* next;
-  };
-
  private:
-  struct free_list {
-    block* first;
-    std::size_t room;
-  };
-
   // Small blocks, of which there may be millions, are packed tightly. Larger ones, such as frames
   // that fork, fill whole cache lines: two workers' hottest frames are often neighbours.
   static constexpr std::size_t largest_packed = 2 * cache_line;
@@ -72,7 +68,13 @@ class frame_pool {
   static void* allocate_slowly(std::size_t size);
   static void deallocate_slowly(void* memory, std::size_t size) noexcept;
 
-  static inline constinit thread_local std::array<free_list, size_classes> lists_{};
+  /// The stopper of a list that is not in use, and that sends every call to the slow path.
+  static inline constinit block closed_{};
+  static inline constinit thread_local std::array<block*, size_classes> lists_ = [] {
+    std::array<block*, size_classes> lists{};
+    lists.fill(&closed_);
+    return lists;
+  }();
 };
 
 /// A base for records that `new` takes from the frame pool.
