@@ -44,10 +44,10 @@ bool may_keep_blocks() noexcept {
 
 }  // namespace
 
-void* frame_pool::allocate_slowly(std::size_t size) {
+void* frame_pool::allocate_slowly(std::size_t size) noexcept {
   const std::size_t size_class = class_of(size);
   if (size_class >= size_classes || pool_is_bypassed()) {
-    return ::operator new(size);
+    return ::operator new(size, std::nothrow);
   }
   const std::size_t block_size = size_of(size_class);
   const std::size_t wanted = may_keep_blocks() ? batch_for(block_size) : 1;
@@ -63,6 +63,10 @@ void* frame_pool::allocate_slowly(std::size_t size) {
     lists_[size_class] = first->next;
   }
   return first;
+}
+
+void frame_pool::throw_bad_alloc() {
+  throw std::bad_alloc{};
 }
 
 void frame_pool::deallocate_slowly(void* memory, std::size_t size) noexcept {

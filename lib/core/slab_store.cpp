@@ -36,11 +36,11 @@ struct alignas(cache_line) slab_store::slab : list_node {
   bool full = false;
 };
 
-slab_store::slab& slab_store::map_slab() {
+slab_store::slab* slab_store::map_slab() noexcept {
   void* const mapped =
       ::mmap(nullptr, 2 * slab_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) {
-    throw std::bad_alloc{};
+    return nullptr;
   }
   const std::size_t lead = slab_size - offset_in_slab(mapped);
   std::byte* const start = static_cast<std::byte*>(mapped) + lead;
@@ -50,13 +50,17 @@ slab_store::slab& slab_store::map_slab() {
   }
   ::madvise(start, slab_size, mapped_ < slabs_before_huge_pages ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
   ++mapped_;
-  return *::new (start) slab;
+  return ::new (start) slab;
 }
 
-slab_store::batch slab_store::take(std::size_t block_size, std::size_t wanted) {
+slab_store::batch slab_store::take(std::size_t block_size, std::size_t wanted) noexcept {
   const std::lock_guard lock{mutex_};
   if (with_room_.empty()) {
-    with_room_.push_back(spare_ != nullptr ? *std::exchange(spare_, nullptr) : map_slab());
+    slab* const fresh = spare_ != nullptr ? std::exchange(spare_, nullptr) : map_slab();
+    if (fresh == nullptr) {
+      return {};
+    }
+    with_room_.push_back(*fresh);
   }
   slab& from = *with_room_.front();
 

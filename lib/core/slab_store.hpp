@@ -19,8 +19,8 @@ class slab_store {
     std::size_t count = 0;
   };
 
-  /// Between one and `wanted` blocks. Throws `std::bad_alloc`.
-  batch take(std::size_t block_size, std::size_t wanted);
+  /// Between one and `wanted` blocks, or none if there is no memory.
+  batch take(std::size_t block_size, std::size_t wanted) noexcept;
 
   /// Takes back `count` blocks from the front of a list, and gives the rest of the list.
   block* give_back(block* first, std::size_t count) noexcept;
@@ -28,7 +28,7 @@ class slab_store {
  private:
   struct slab;
 
-  slab& map_slab();
+  slab* map_slab() noexcept;
 
   std::mutex mutex_;
   intrusive_list<slab> with_room_;

@@ -32,14 +32,19 @@ class [[gnu::visibility("default")]] frame_pool {
         return std::exchange(list, list->next);
       }
     }
-    return allocate_slowly(size);
+    void* const memory = refill(size);
+    if (memory == nullptr) {
+      throw_bad_alloc();
+    }
+    return memory;
   }
 
   /// Any thread may free a block. `size` is what was asked for.
   static void deallocate(void* memory, std::size_t size) noexcept {
     if (class_of(size) < size_classes) {
-      if (block*& list = lists_[class_of(size)]; list->room != 0) [[likely]] {
-        list = ::new (memory) block{list, list->room - 1};
+      block*& list = lists_[class_of(size)];
+      if (const block added{list, list->room - 1}; list->room != 0) [[likely]] {
+        list = ::new (memory) block{added};
         return;
       }
     }
@@ -65,7 +70,17 @@ class [[gnu::visibility("default")]] frame_pool {
                : largest_packed + (size_class + 1 - packed_classes) * cache_line;
   }
 
-  static void* allocate_slowly(std::size_t size);
+  static void* allocate_slowly(std::size_t size) noexcept;
+  [[noreturn]] static void throw_bad_alloc();
+
+#ifdef __clang__
+  // The convention spares every coroutine's entry from saving its arguments for this rare call.
+  // The tag keeps the linker from mixing it up with another compiler's copy.
+  [[clang::preserve_most, gnu::noinline, gnu::abi_tag("preserving")]]
+#endif
+  static void* refill(std::size_t size) noexcept {
+    return allocate_slowly(size);
+  }
   static void deallocate_slowly(void* memory, std::size_t size) noexcept;
 
   /// The stopper of a list that is not in use, and that sends every call to the slow path.
