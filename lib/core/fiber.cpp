@@ -33,7 +33,7 @@ bool fiber::park(waiter& wait) noexcept {
   if (!is_linked()) {
     link();
   }
-  context.next = 0;
+  context.next = thread_context::suspended;
   // Relaxed: `give_up_inline` has seen to it that a group's attachment is visible here.
   if ((slot_.load(std::memory_order_relaxed) & attached) == 0) {
     waiting_on_ = &wait;
@@ -113,7 +113,7 @@ void fiber::resume() noexcept {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     std::coroutine_handle<>::from_address(reinterpret_cast<void*>(frame)).resume();
     frame = context.next;
-  } while (frame > thread_context::end_of_fiber);
+  } while (frame > thread_context::suspended);
   if (frame == thread_context::end_of_fiber) {
     parent_->member_ended(*this);
   }

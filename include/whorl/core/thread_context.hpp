@@ -5,7 +5,7 @@
 //
 // Awaiting never relies on tail calls. A coroutine resumes its child as a nested call, and reads
 // `next` when that call returns:
-//   null            the chain has suspended, so return to the run loop as well;
+//   suspended       the chain has suspended, so return to the run loop as well;
 //   end_of_fiber    the fiber's outermost coroutine has finished;
 //   a frame         a child has finished and this is its parent. A parent that finds its own
 //                   frame carries on; otherwise the run loop is the caller, and resumes it.
@@ -54,7 +54,8 @@ class worker_hooks {
 }
 
 struct thread_context {
-  static constexpr std::uintptr_t end_of_fiber = 1;
+  static constexpr std::uintptr_t end_of_fiber = 0;
+  static constexpr std::uintptr_t suspended = 1;
   static constexpr std::uintptr_t attention = std::numeric_limits<std::uintptr_t>::max();
   /// How much native stack nested resumes may use before they go through the run loop.
   static constexpr std::uintptr_t nesting_allowance = std::uintptr_t{128} * 1024;
@@ -69,9 +70,9 @@ struct thread_context {
   bool attend() noexcept;
 
   /// Leaves a suspended fiber to the run loop, which goes on with it when it sees fit.
-  void step_aside(fiber& suspended) noexcept {
-    successor = &suspended;
-    next = 0;
+  void step_aside(fiber& stopped) noexcept {
+    successor = &stopped;
+    next = suspended;
   }
 
   /// Any thread may call this.
@@ -81,7 +82,7 @@ struct thread_context {
   std::atomic<std::uintptr_t> stack_limit{attention};
   /// Awaits left before the worker next looks at timers, I/O and its queues.
   int budget = 0;
-  std::uintptr_t next = 0;
+  std::uintptr_t next = suspended;
   fiber* current = nullptr;
   /// Runs ahead of all queues, once the native stack has unwound.
   fiber* successor = nullptr;

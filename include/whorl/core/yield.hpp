@@ -17,7 +17,7 @@ class yield_awaiter : public native_awaiter {
   bool await_suspend(std::coroutine_handle<Promise> awaiting) const noexcept {
     fiber& running = *context.current;
     running.resume_at(frame_of(awaiting));
-    context.next = 0;
+    context.next = thread_context::suspended;
     context.hooks->requeue(running);
     return true;
   }
