@@ -43,7 +43,7 @@ class vector_results {
       type values;
       values.reserve(slots_.size());
       for (std::optional<element>& slot : slots_) {
-        values.push_back(std::move(*slot));  // NOLINT(bugprone-unchecked-optional-access)
+        values.push_back(std::move(*slot));
       }
       return values;
     }
