@@ -65,6 +65,8 @@ class Preset:
     def steps(self, *targets: str) -> list[Command]:
         options = ["-DWHORL_BUILD_BENCHMARKS=ON", "-DWHORL_BUILD_SAMPLES=ON"]
         return [
+            [ROOT / "scripts/install"],
+            [ROOT / "scripts/install", "clang-19" if self.name == "clang" else "g++"],
             ["cmake", "--preset", self.name, *options],
             ["cmake", "--build", self.folder, "--target", *targets],
         ]
