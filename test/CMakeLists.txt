@@ -24,3 +24,5 @@ endfunction()
 foreach(layer base core sched scope time sync io net fs runtime)
   whorl_add_tests(${layer})
 endforeach()
+
+add_subdirectory(build)

@@ -144,11 +144,16 @@ TEST_CASE("a supervisor hands failures over, and the siblings go on") {
     }
     co_return;
   };
-  runtime rt{each_worker_count()};
+  error_log further;
+  runtime_options options = each_worker_count();
+  options.on_error = further.handler();
+  runtime rt{options};
   rt.block_on(with_supervisor(log.handler(), body));
   CHECK(log.messages().size() == 5);
   CHECK(done == 5);
+  CHECK(further.messages().empty());
   CHECK_THROWS_WITH(rt.block_on(with_supervisor(std::rethrow_exception, body)), "boom");
+  CHECK(further.messages().size() == 4);
   CHECK_THROWS_AS(with_supervisor(error_handler{}, body), usage_error);
 }
 

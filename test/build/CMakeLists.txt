@@ -1,0 +1,14 @@
+# Tests of how whorl compiles and is packaged. They do not depend on the build mode, so a preset
+# that adds nothing to them turns them off.
+option(WHORL_TEST_BUILD "Test the headers, the manual, compile errors and packaging" ON)
+if(NOT WHORL_TEST_BUILD)
+  return()
+endif()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+foreach(check headers manual refusals)
+  add_test(NAME ${check}
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_sources.py
+                   ${check} ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
+  set_tests_properties(${check} PROPERTIES RUN_SERIAL ON)
+endforeach()

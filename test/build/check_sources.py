@@ -1,0 +1,64 @@
+"""Checks that need only the compiler.
+
+usage: check_sources.py headers|manual|refusals ROOT COMPILER
+"""
+
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+CHECK, ROOT, COMPILER = sys.argv[1], Path(sys.argv[2]), sys.argv[3]
+
+
+def complaints_about(source: str, *flags: str) -> str:
+    """What the compiler says if it refuses the source, or else nothing."""
+    command = [COMPILER, "-std=c++20", "-fsyntax-only", f"-I{ROOT}/include", *flags, "-xc++", "-"]
+    done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+    return done.stderr if done.returncode != 0 else ""
+
+
+def header_stands_alone(header: Path) -> str:
+    return complaints_about(f'#include "{header}"\n')
+
+
+def page_compiles(page: Path) -> str:
+    """Each block goes in a namespace inside that of the block before, whose names it may use."""
+    text = page.read_text(encoding="utf-8")
+    blocks = list(re.finditer(r"^```cpp\n(.*?)^```", text, re.M | re.S))
+    if not blocks:
+        return ""
+    include = re.compile(r"^#include.*$", re.M)
+    source = ["#include <whorl/whorl.hpp>", *(i for b in blocks for i in include.findall(b[1]))]
+    source.append("using namespace std::chrono_literals;")
+    for block in blocks:
+        line = text.count("\n", 0, block.start(1)) + 1
+        source += ["namespace next {", f'#line {line} "{page}"', include.sub("", block[1])]
+    return complaints_about("\n".join(source) + "}" * len(blocks))
+
+
+def mistake_is_refused(mistake: Path) -> str:
+    """The first line holds the message that the compiler must give, and may say which compiler.
+    Without the mistake, the file must compile."""
+    source = mistake.read_text(encoding="utf-8")
+    only_gcc_12, message = re.match(r"// Refused( by g\+\+ 12)?: (.*)", source).groups()
+    is_gcc_12 = not complaints_about("static_assert(__GNUC__ == 12);")
+    said = complaints_about(source, "-DMISTAKE")
+    if only_gcc_12 and not is_gcc_12:
+        return said
+    return complaints_about(source) if message in said else f"{mistake}: not refused\n{said}"
+
+
+CHECKS = {
+    "headers": (header_stands_alone, ROOT.glob("include/whorl/**/*.hpp")),
+    "manual": (page_compiles, [ROOT / "README.md", *ROOT.glob("docs/*.md")]),
+    "refusals": (mistake_is_refused, ROOT.glob("test/build/refusals/*.cpp")),
+}
+
+with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    verdicts = list(pool.map(*CHECKS[CHECK]))
+faults = [verdict for verdict in verdicts if verdict]
+print(*faults, f"{len(verdicts) - len(faults)} passed, {len(faults)} failed", sep="\n")
+sys.exit(1 if faults or not verdicts else 0)
