@@ -74,7 +74,7 @@ class blocking_operation final : public operation<blocking_result_t<Fn, Args...>
   }
 
   returned invoke() {
-    const auto call = [this](Fn& fn, Args&... args) -> returned {
+    const auto call = [&](Fn& fn, Args&... args) -> returned {
       if constexpr (takes_stop_token<Fn, Args...>) {
         return std::invoke(std::move(fn), this->stop_.get_token(), std::move(args)...);
       } else {
