@@ -3,6 +3,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <utility>
 
 namespace whorl::detail {
 
@@ -13,9 +14,12 @@ class blocked_thread final : group, dispatcher {
   blocked_thread() noexcept { open(1, environment_); }
 
   void complete(waiter& wait) {
-    if (wait.begin_and_park(self_)) {
+    while (wait.begin_and_park(self_)) {
       std::unique_lock lock{mutex_};
-      changed_.wait(lock, [this] { return ready_; });
+      changed_.wait(lock, [this] { return std::exchange(ready_, false); });
+      if (std::exchange(self_.next_step, job::step::resume) != job::step::begin_wait) {
+        return;
+      }
     }
   }
 

@@ -46,7 +46,7 @@ bool fiber::park(waiter& wait) noexcept {
   if (is_cancelled()) {
     context.raise_attention();
   }
-  return false;
+  return std::exchange(next_step, step::resume) == step::begin_wait && wait.begin_and_park(*this);
 }
 
 bool fiber::signal() noexcept {

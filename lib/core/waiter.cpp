@@ -22,7 +22,7 @@ bool waiter::suspend(void* frame) noexcept {
 }
 
 bool waiter::begin_and_park(detail::fiber& running) noexcept {
-  if (running.is_cancelled()) {
+  if (fiber_ == nullptr && running.is_cancelled()) {
     return false;
   }
   fiber_ = &running;

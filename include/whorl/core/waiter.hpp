@@ -40,6 +40,13 @@ class waiter : public detail::native_awaiter {
   /// afterwards touch neither the waiter nor anything that the task could destroy.
   void wake() noexcept { fiber_->wake(); }
 
+  /// As `wake()`, but when the task's turn comes `begin()` is called again, even if the task has
+  /// been cancelled meanwhile. It suits a source that will not hold anything for a queued task.
+  void wake_to_retry() noexcept {
+    fiber_->next_step = detail::job::step::begin_wait;
+    wake();
+  }
+
   /// What the task waits on, for task dumps: "a channel".
   [[nodiscard]] virtual std::string_view describe() const noexcept = 0;
 
