@@ -22,5 +22,11 @@
 #include <whorl/time/sleep.hpp>
 #include <whorl/time/timeout.hpp>
 
+#include <whorl/sync/channel.hpp>
+#include <whorl/sync/event.hpp>
+#include <whorl/sync/mutex.hpp>
+#include <whorl/sync/queued_operation.hpp>
+#include <whorl/sync/semaphore.hpp>
+
 #include <whorl/runtime/run.hpp>
 #include <whorl/runtime/runtime.hpp>
