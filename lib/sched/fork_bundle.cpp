@@ -13,22 +13,34 @@ job* fork_bundle::pack(fork_deque& forks, job* youngest) {
     youngest = forks.pop();
   }
   while (job* const older = forks.pop()) {
-    bundle->oldest_first_.push_front(*older);
+    bundle->youngest_first_.push_back(*older);
   }
-  if (bundle->oldest_first_.empty()) {
+  if (bundle->youngest_first_.empty()) {
     return youngest;
   }
-  bundle->oldest_first_.push_back(*youngest);
+  bundle->youngest_first_.push_front(*youngest);
   return bundle.release();
 }
 
-job& fork_bundle::unpack(job& bundle, fork_deque& forks) noexcept {
-  const std::unique_ptr<fork_bundle> owned{static_cast<fork_bundle*>(&bundle)};
-  job* next = owned->oldest_first_.pop_front();
-  for (; !owned->oldest_first_.empty(); next = owned->oldest_first_.pop_front()) {
-    forks.push(*next);
+job& fork_bundle::unpack(job& packed, fork_deque& forks) noexcept {
+  // The rest stays packed, as one fork, so that a turn costs the same at any depth.
+  constexpr int most_at_once = 64;
+
+  auto& bundle = static_cast<fork_bundle&>(packed);
+  job& youngest = *bundle.youngest_first_.pop_front();
+  job_list oldest_first;
+  for (int i = 0; i < most_at_once && !bundle.youngest_first_.empty(); ++i) {
+    oldest_first.push_front(*bundle.youngest_first_.pop_front());
   }
-  return *next;
+  if (bundle.youngest_first_.empty()) {
+    delete &bundle;
+  } else {
+    forks.push(bundle);
+  }
+  while (job* const forked = oldest_first.pop_front()) {
+    forks.push(*forked);
+  }
+  return youngest.next_step == step::unbundle ? unpack(youngest, forks) : youngest;
 }
 
 }  // namespace whorl::detail

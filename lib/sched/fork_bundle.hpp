@@ -15,13 +15,13 @@ class fork_bundle : public job, public pooled {
   /// taken nothing.
   static job* pack(fork_deque& forks, job* youngest);
 
-  /// Refills `forks`, frees the bundle, and gives the job to go on with.
-  static job& unpack(job& bundle, fork_deque& forks) noexcept;
+  /// Refills `forks` from a bundle, which it takes over, and gives the fiber to go on with.
+  static job& unpack(job& packed, fork_deque& forks) noexcept;
 
  private:
   fork_bundle() noexcept : job{step::unbundle} {}
 
-  job_list oldest_first_;
+  job_list youngest_first_;
 };
 
 }  // namespace whorl::detail
