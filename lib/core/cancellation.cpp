@@ -47,7 +47,7 @@ void cancellation::mark(fiber& target) noexcept {
 }
 
 bool cancellation::withdraw(fiber& claimed) noexcept {
-  waiter& wait = *claimed.waiting_on_;
+  waiter& wait = claimed.get_waiter();
   const bool undone = wait.withdraw();
   if (undone) {
     wait.fiber_ = nullptr;

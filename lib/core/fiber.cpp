@@ -34,10 +34,7 @@ bool fiber::park(waiter& wait) noexcept {
     link();
   }
   context.next = thread_context::suspended;
-  // Relaxed: `give_up_inline` has seen to it that a group's attachment is visible here.
-  if ((slot_.load(std::memory_order_relaxed) & attached) == 0) {
-    waiting_on_ = &wait;
-  }
+  set_waiter(wait);
   const transition done = change(attached | parked);
   if (!done.took_fiber && !(done.took_claim && cancellation::withdraw(*this))) [[likely]] {
     return true;
@@ -100,7 +97,7 @@ void fiber::run() noexcept {
       parent_->start(*this);
       return;
     }
-    if (waiting_on_->begin_and_park(*this)) {
+    if (get_waiter().begin_and_park(*this)) {
       return;
     }
   }

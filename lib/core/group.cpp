@@ -44,22 +44,19 @@ bool group::attach_locked(cancellation& sweep) noexcept {
   if (attached_.load(std::memory_order_relaxed)) {
     return false;
   }
+  attached_.store(true, std::memory_order_relaxed);
   if (fiber_ != nullptr) {
-    fiber_->waiting_on_ = this;
+    fiber_->set_waiter(*this);
     sweep.set(*fiber_, fiber::attached);
   }
-  // Release: whoever sees this goes on to park without the lock, and must see the slot.
-  attached_.store(true, std::memory_order_release);
   return true;
 }
 
 void group::give_up_inline(std::size_t quiet_shares, fiber* ended) noexcept {
   context.current = fiber_;
-  if (!attached_.load(std::memory_order_acquire)) {
-    cancellation sweep;
-    const std::lock_guard lock{lock_};
-    attach_locked(sweep);
-  }
+  // Parking will link the owner and attach the group. A member that is doing the same just now does
+  // no harm: the slot takes the same waiter and the same bit twice.
+  attached_.store(true, std::memory_order_relaxed);
   if (ended != nullptr) {
     member_ended(*ended);
   }
@@ -76,7 +73,9 @@ void group::unlink_slowly(fiber& member) noexcept {
 
 fiber* group::release(std::size_t shares) noexcept {
   // Acquire-release: the last to leave sees every member's result, and hands them to the owner.
-  if (pending_.fetch_sub(shares, std::memory_order_acq_rel) != shares) {
+  // Where nobody can be admitted, one who sees only its own shares left need not count them off.
+  if ((admits_ || pending_.load(std::memory_order_acquire) != shares) &&
+      pending_.fetch_sub(shares, std::memory_order_acq_rel) != shares) {
     return nullptr;
   }
   fiber* const waiting = fiber_;

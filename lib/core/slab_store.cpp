@@ -4,6 +4,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <new>
 #include <utility>
@@ -11,12 +12,13 @@
 namespace whorl::detail {
 namespace {
 
-/// One huge page. Slabs are aligned to their size, so a block's address leads to its slab.
+/// Slabs are aligned to their size, so a block's address leads to its slab.
 constexpr std::size_t slab_size = std::size_t{2} << 20U;
 
-/// A size that has needed this many slabs is in heavy use, and gets huge pages: fewer faults for
-/// at most a quarter more memory.
-constexpr std::size_t slabs_before_huge_pages = 4;
+/// A size that has outgrown one slab gets this much memory at a time from the kernel, which costs
+/// half of what faulting on each page does. Huge pages are cheaper still on bare metal, but under a
+/// hypervisor that reclaims free memory they can cost three times as much.
+constexpr std::size_t populate_step = std::size_t{128} * 1024;
 
 std::size_t offset_in_slab(const void* address) noexcept {
   return reinterpret_cast<std::uintptr_t>(address) % slab_size;
@@ -33,6 +35,7 @@ struct alignas(cache_line) slab_store::slab : list_node {
   std::size_t in_use = 0;
   /// Memory from here on has never been touched.
   std::size_t frontier = sizeof(slab);
+  std::size_t populated = 0;
   bool full = false;
 };
 
@@ -48,7 +51,7 @@ slab_store::slab* slab_store::map_slab() noexcept {
   if (lead != slab_size) {
     ::munmap(start + slab_size, slab_size - lead);
   }
-  ::madvise(start, slab_size, mapped_ < slabs_before_huge_pages ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+  ::madvise(start, slab_size, MADV_NOHUGEPAGE);
   ++mapped_;
   return ::new (start) slab;
 }
@@ -63,6 +66,13 @@ slab_store::batch slab_store::take(std::size_t block_size, std::size_t wanted) n
     with_room_.push_back(*fresh);
   }
   slab& from = *with_room_.front();
+
+  if (mapped_ > 1 && from.populated < std::min(from.frontier + wanted * block_size, slab_size)) {
+    // Only a hint: if it fails, the pages are faulted in.
+    ::madvise(reinterpret_cast<std::byte*>(&from) + from.populated, populate_step,
+              MADV_POPULATE_WRITE);
+    from.populated += populate_step;
+  }
 
   batch taken;
   block** end = &taken.first;
@@ -100,7 +110,9 @@ slab_store::block* slab_store::give_back(block* first, std::size_t count) noexce
     }
     with_room_.erase(to);
     if (spare_ == nullptr) {
-      spare_ = ::new (&to) slab;
+      spare_ = &to;
+      to.freed = nullptr;
+      to.frontier = sizeof(slab);
     } else {
       ::munmap(&to, slab_size);
       --mapped_;

@@ -15,7 +15,7 @@ bool waiter::suspend(void* frame) noexcept {
   if (!must_step_aside) {
     return begin_and_park(running);
   }
-  running.waiting_on_ = this;
+  running.set_waiter(*this);
   running.next_step = detail::job::step::begin_wait;
   detail::context.step_aside(running);
   return true;

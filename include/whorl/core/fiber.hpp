@@ -99,6 +99,14 @@ class fiber : public list_node, public job {
     bool took_fiber;
   };
 
+  // Relaxed: the slot publishes it. Atomic, since two threads may attach the same group at once.
+  void set_waiter(waiter& wait) noexcept {
+    std::atomic_ref{waiting_on_}.store(&wait, std::memory_order_relaxed);
+  }
+  waiter& get_waiter() noexcept {
+    return *std::atomic_ref{waiting_on_}.load(std::memory_order_relaxed);
+  }
+
   /// The one place where the slot changes.
   transition change(std::uint8_t set, std::uint8_t clear = 0) noexcept;
 

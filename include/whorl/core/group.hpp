@@ -48,6 +48,9 @@ class group : public waiter {
   }
   void open(std::size_t shares) noexcept { open(shares, fiber_->parent().inherited()); }
 
+  /// Must come before the group has members, if `admit` is to be called.
+  void allow_admission() noexcept { admits_ = true; }
+
   /// Makes room for one more member. False if the last one has left already.
   [[nodiscard]] bool admit() noexcept;
 
@@ -102,8 +105,11 @@ class group : public waiter {
   intrusive_list<fiber> linked_;
   std::uint32_t linked_count_ = 0;
   spin_lock lock_;
+  /// Some thread has put the group in its owner's slot and linked the owner, or is about to.
   std::atomic<bool> attached_{false};
   std::atomic<bool> cancelled_{false};
+
+  bool admits_ = false;
 };
 
 }  // namespace whorl::detail

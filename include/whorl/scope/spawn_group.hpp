@@ -33,7 +33,10 @@ class spawn_group : public Base {
   }
 
  protected:
-  using Base::Base;
+  template <class... Args>
+  explicit spawn_group(Args... args) noexcept : Base{args...} {
+    this->allow_admission();
+  }
   ~spawn_group() = default;
 
   /// Decides what becomes of a member's failure, which may be cancellation. Whatever it leaves in
