@@ -28,5 +28,9 @@
 #include <whorl/sync/queued_operation.hpp>
 #include <whorl/sync/semaphore.hpp>
 
+#include <whorl/io/backend.hpp>
+#include <whorl/io/buffer.hpp>
+#include <whorl/io/descriptor.hpp>
+
 #include <whorl/runtime/run.hpp>
 #include <whorl/runtime/runtime.hpp>

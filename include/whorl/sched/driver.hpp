@@ -1,6 +1,10 @@
 #pragma once
 
 #include <whorl/base/clock.hpp>
+#include <whorl/sched/request.hpp>
+
+#include <cstddef>
+#include <memory>
 
 namespace whorl::detail {
 
@@ -24,6 +28,32 @@ class driver {
 
   /// Any thread. Ends the current `wait`, or else the next.
   virtual void interrupt() noexcept = 0;
+
+  /// Owner only. Starts a request, or queues it for the next `poll`. It may complete at once.
+  virtual void submit(request& fresh) noexcept = 0;
+
+  /// Any thread. Has the owner submit a request. The kernel fails those of a thread that exits.
+  virtual void post(request& fresh) noexcept = 0;
+
+  /// Any thread, through `request::cancel`. It only leaves word, and completes nothing.
+  virtual void cancel(request& unwanted) noexcept = 0;
+
+  /// Any thread. How many requests have been submitted and have not completed.
+  [[nodiscard]] virtual std::size_t in_flight() const noexcept = 0;
+
+  /// Owner only, before its thread exits. Completes each request in flight or posts it to `heir`,
+  /// unseen by its task. Completions wake their waiters, as in `poll`. Another thread may be the
+  /// owner afterwards.
+  virtual void hand_over(driver& heir) noexcept = 0;
+
+  /// Any thread. A driver of the same kind, for one more worker. Throws `std::system_error`.
+  [[nodiscard]] virtual std::unique_ptr<driver> make_sibling() const = 0;
+
+  /// False if a request on a `medium::file` would block the worker.
+  [[nodiscard]] virtual bool does_files() const noexcept = 0;
 };
+
+/// The driver of this worker. Aborts with a message on any other thread.
+driver& current_driver() noexcept;
 
 }  // namespace whorl::detail

@@ -1,0 +1,24 @@
+#include "io/epoll_driver.hpp"
+
+#include <poll.h>
+
+namespace whorl::detail {
+
+std::unique_ptr<driver> epoll_driver::make_sibling() const {
+  return std::make_unique<epoll_driver>();
+}
+
+void epoll_driver::exchange(clock::time_point deadline) noexcept {
+  if (deadline == at_once || deadline == clock::time_point::max()) {
+    watched_.collect(deadline != at_once);
+    return;
+  }
+  // epoll_wait counts in milliseconds, and sandboxes that refuse io_uring may lack epoll_pwait2.
+  const timespec limit = time_until(deadline);
+  pollfd events{.fd = watched_.fd(), .events = POLLIN, .revents = 0};
+  if (::ppoll(&events, 1, &limit, nullptr) > 0) {
+    watched_.collect(false);
+  }
+}
+
+}  // namespace whorl::detail

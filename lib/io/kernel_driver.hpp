@@ -1,0 +1,77 @@
+#pragma once
+
+// What the io_uring and epoll drivers share. A request is *started*, *settled* when its result is
+// known, and *completed* in `deliver`, which is the only place that calls out. So nothing recurses,
+// and no request goes away under any other function here.
+//
+// One lock guards all of it. The owner holds it even while it sleeps, and the monitor only tries
+// it. Other threads never submit, because the kernel would tie the request to their life: they push
+// on `inbox_`, a lock-free stack, and wake the owner.
+
+#include <whorl/base/spin_lock.hpp>
+#include <whorl/sched/driver.hpp>
+
+#include "io/readiness_set.hpp"
+#include "io/request_list.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <ctime>
+
+namespace whorl::detail {
+
+class kernel_driver : public driver {
+ public:
+  void poll() noexcept final;
+  void wait(clock::time_point deadline) noexcept final;
+  void interrupt() noexcept final;
+  void submit(request& fresh) noexcept final;
+  void post(request& fresh) noexcept final;
+  void cancel(request& unwanted) noexcept final;
+  void hand_over(driver& heir) noexcept final;
+  [[nodiscard]] std::size_t in_flight() const noexcept final {
+    return in_flight_.load(std::memory_order_relaxed);  // A count alone.
+  }
+
+ protected:
+  /// As a deadline: do not block.
+  static constexpr clock::time_point at_once = clock::time_point::min();
+
+  static timespec time_until(clock::time_point deadline) noexcept;
+
+  /// Without the lock: false if `exchange(at_once)` would do nothing.
+  [[nodiscard]] virtual bool may_have_news() const noexcept = 0;
+
+  /// Gives the kernel what is queued and settles what has happened, blocking until `deadline` if
+  /// that is nothing. The doorbell of `watched_` ends the blocking.
+  virtual void exchange(clock::time_point deadline) noexcept = 0;
+
+  virtual void start(request& fresh) noexcept { watched_.start(fresh); }
+
+  /// Sees to it that a request, or every request, settles soon.
+  virtual void abort(request& unwanted) noexcept;
+  virtual void abort_all() noexcept { watched_.abort_all(); }
+
+  settled_requests settled_;
+  readiness_set watched_{settled_};
+
+ private:
+  enum class activity : std::uint8_t { awake, asleep, interrupted };
+
+  void admit(request& fresh) noexcept;
+  void advance(clock::time_point deadline) noexcept;
+  void deliver() noexcept;
+  void send_to_owner(request& letter) noexcept;
+  void read_inbox() noexcept;
+  void count(int change) noexcept;
+
+  spin_lock lock_;
+  /// Takes all new requests, during a hand-over.
+  driver* heir_ = nullptr;
+  std::atomic<std::size_t> in_flight_{0};
+
+  alignas(cache_line) std::atomic<request*> inbox_{nullptr};
+  std::atomic<activity> activity_{activity::awake};
+};
+
+}  // namespace whorl::detail

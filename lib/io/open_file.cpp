@@ -1,0 +1,124 @@
+#include "io/open_file.hpp"
+
+#include <atomic>
+#include <utility>
+
+namespace whorl::detail {
+namespace {
+
+constinit std::atomic<std::uint64_t> next_file_identity{1};
+
+}  // namespace
+
+open_file::open_file(int fd, medium kind, std::string name, fd_closer closer) noexcept
+    : kind_{kind},
+      fd_{fd},
+      identity_{next_file_identity.fetch_add(1, std::memory_order_relaxed)},  // Only unique.
+      closer_{closer},
+      name_{std::move(name)} {}
+
+open_file::admission open_file::admit(transfer& fresh) noexcept {
+  fresh.fd = fd_;
+  fresh.kind = kind_;
+  fresh.identity = identity_;
+  const std::lock_guard lock{lock_};
+  ++holders_;
+  if (!fresh.takes_lane()) {
+    return admission::go_ahead;
+  }
+  fresh.result = refusal_of(fresh);
+  if (fresh.result != 0) [[unlikely]] {
+    return admission::refused;
+  }
+  if (lane& wanted = lane_of(fresh); wanted.first != nullptr) {
+    wanted.queue.push_back(fresh);
+    fresh.is_queued_ = true;
+    return admission::queued;
+  }
+  give_lane(fresh);
+  return admission::go_ahead;
+}
+
+int open_file::refusal_of(const transfer& candidate) const noexcept {
+  if (is_closed_) {
+    return -EBADF;
+  }
+  return refuses_writes_ && is_output(candidate.action) ? refused_write : 0;
+}
+
+void open_file::give_lane(transfer& next) noexcept {
+  lane_of(next).first = &next;
+  next.is_drained = is_drained_ && !is_output(next.action);
+}
+
+transfer* open_file::pass_lane_on(transfer& done) noexcept {
+  intrusive_list<transfer> refused;
+  transfer* next = nullptr;
+  {
+    const std::lock_guard lock{lock_};
+    if (!is_output(done.action)) {
+      // Only TCP has no boundaries at which a read stops short of what there is.
+      is_drained_ = kind_ == medium::tcp && done.action != verb::accept && done.result > 0 &&
+                    std::cmp_less(done.result, done.length);
+    } else if (done.result < 0) [[unlikely]] {
+      interrupted_write_ = done.total_;
+      refuses_writes_ = done.total_ != 0 && (done.result == -ECANCELED || done.result == -EINTR);
+    }
+    lane& freed = lane_of(done);
+    freed.first = nullptr;
+    while ((next = freed.queue.pop_front()) != nullptr) {
+      next->is_queued_ = false;
+      next->result = refusal_of(*next);
+      if (next->result == 0) {
+        give_lane(*next);
+        break;
+      }
+      refused.push_back(*next);
+    }
+  }
+  while (transfer* const unlucky = refused.pop_front()) {
+    unlucky->waiter_->wake();
+  }
+  return next;
+}
+
+bool open_file::try_unqueue(transfer& unwanted) noexcept {
+  std::unique_lock lock{lock_};
+  if (!unwanted.is_queued_) {
+    return false;
+  }
+  lane_of(unwanted).queue.erase(unwanted);
+  let_go(std::move(lock));
+  return true;
+}
+
+void open_file::close() noexcept {
+  std::unique_lock lock{lock_};
+  is_closed_ = true;
+  for (const lane& busy : lanes_) {
+    if (busy.first != nullptr) {
+      busy.first->cancel();
+    }
+  }
+  let_go(std::move(lock));
+}
+
+void open_file::let_go() noexcept {
+  let_go(std::unique_lock{lock_});
+}
+
+void open_file::let_go(std::unique_lock<spin_lock> lock) noexcept {
+  const bool was_last = --holders_ == 0;
+  lock.unlock();
+  if (was_last) {
+    delete this;
+  }
+}
+
+std::size_t open_file::take_interrupted_write() noexcept {
+  const std::lock_guard lock{lock_};
+  refuses_writes_ = false;
+  return std::exchange(interrupted_write_, 0);
+}
+
+}  // namespace whorl::detail

@@ -1,0 +1,148 @@
+#include "io/readiness_set.hpp"
+
+#include "io/perform.hpp"
+
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include <array>
+#include <cerrno>
+#include <new>
+#include <span>
+#include <system_error>
+#include <utility>
+
+namespace whorl::detail {
+namespace {
+
+constexpr std::uint32_t broken_events = EPOLLERR | EPOLLHUP;
+constexpr std::uint32_t input_events = EPOLLIN | EPOLLRDHUP | EPOLLPRI;
+constexpr std::uint32_t output_events = EPOLLOUT;
+constexpr int most_unheeded_events = 4;
+
+/// Gives zero, or minus the error.
+int register_interest(int epoll, int fd, std::uint32_t interest, bool is_probably_known) noexcept {
+  epoll_event wanted{.events = interest | EPOLLET, .data = {.fd = fd}};
+  const auto [likely, other] = is_probably_known ? std::pair{EPOLL_CTL_MOD, EPOLL_CTL_ADD}
+                                                 : std::pair{EPOLL_CTL_ADD, EPOLL_CTL_MOD};
+  const bool done =
+      ::epoll_ctl(epoll, likely, fd, &wanted) == 0 ||
+      ((errno == EEXIST || errno == ENOENT) && ::epoll_ctl(epoll, other, fd, &wanted) == 0);
+  return done ? 0 : -errno;
+}
+
+}  // namespace
+
+readiness_set::readiness_set(settled_requests& settled)
+    : settled_{&settled},
+      epoll_{checked_fd(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")},
+      doorbell_{checked_fd(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")} {
+  if (const int error = -register_interest(fd(), doorbell_.get(), EPOLLIN, false)) {
+    throw std::system_error{error, std::generic_category(), "epoll_ctl"};
+  }
+}
+
+void readiness_set::ring_doorbell() noexcept {
+  // Each write is an edge, and the counter has 64 bits, so it is never read.
+  ::eventfd_write(doorbell_.get(), 1);
+}
+
+void readiness_set::start(request& fresh) noexcept {
+  if (const std::optional<int> result = would_block(fresh) ? std::nullopt : perform(fresh)) {
+    settled_->add(fresh, *result);
+  } else if (const int refusal = watch(fresh)) {
+    settled_->add(fresh, refusal);
+  }
+}
+
+bool readiness_set::would_block(const request& fresh) noexcept {
+  if (!fresh.is_drained || std::cmp_greater_equal(fresh.fd, entries_.size())) {
+    return false;
+  }
+  entry& known = entries_[fresh.fd];
+  return known.identity == fresh.identity && (known.interest & EPOLLIN) != 0 &&
+         !std::exchange(known.has_input, false) && !known.is_irregular;
+}
+
+int readiness_set::watch(request& blocked) noexcept {
+  if (std::cmp_greater_equal(blocked.fd, entries_.size())) {
+    try {
+      entries_.resize(static_cast<std::size_t>(blocked.fd) + 1);
+    } catch (const std::bad_alloc&) {
+      return -ENOMEM;
+    }
+  }
+  entry& known = entries_[blocked.fd];
+  if (known.identity != blocked.identity || blocked.identity == 0) {
+    known = {.readers = known.readers, .writers = known.writers, .identity = blocked.identity};
+  }
+  const std::uint32_t interest = known.interest | (known.readers.empty() ? 0 : input_events) |
+                                 (known.writers.empty() ? 0 : output_events) |
+                                 (is_output(blocked.action) ? output_events : input_events);
+  if (interest != known.interest) {
+    if (const int refusal = register_interest(fd(), blocked.fd, interest, known.interest != 0)) {
+      return refusal;
+    }
+    known.interest = interest;
+  }
+  known.unheeded_events = 0;
+  known.waiting_like(blocked).push_back(blocked);
+  blocked.progress = request::stage::watched;
+  return 0;
+}
+
+void readiness_set::abort(request& watched) noexcept {
+  entries_[watched.fd].waiting_like(watched).erase(watched);
+  settled_->add(watched, -ECANCELED);
+}
+
+void readiness_set::abort_all() noexcept {
+  for (const entry& known : entries_) {
+    for (const request_list* const waiting : {&known.readers, &known.writers}) {
+      while (!waiting->empty()) {
+        abort(*waiting->front());
+      }
+    }
+  }
+}
+
+void readiness_set::collect(bool may_block) noexcept {
+  std::array<epoll_event, 256> events;
+  const int count = ::epoll_wait(fd(), events.data(), events.size(), may_block ? -1 : 0);
+  for (const epoll_event& event : std::span{events}.first(count > 0 ? count : 0)) {
+    if (event.data.fd != doorbell_.get()) {
+      handle_event(event.data.fd, event.events);
+    }
+  }
+}
+
+void readiness_set::handle_event(int number, std::uint32_t events) noexcept {
+  entry& known = entries_[number];
+  if (known.readers.empty() && known.writers.empty() &&
+      ++known.unheeded_events > most_unheeded_events) {
+    ::epoll_ctl(fd(), EPOLL_CTL_DEL, number, nullptr);
+    known = {};
+    return;
+  }
+  if ((events & (input_events | broken_events)) != 0) {
+    known.is_irregular |= (events & ~(EPOLLIN | output_events)) != 0;
+    // A mere wait for readiness reads nothing, and has no identity.
+    known.has_input = known.readers.empty() || known.readers.front()->identity == 0;
+    retry(known.readers);
+  }
+  if ((events & (output_events | broken_events)) != 0) {
+    retry(known.writers);
+  }
+}
+
+void readiness_set::retry(request_list& waiting) noexcept {
+  for (request_list tried = std::exchange(waiting, {}); request* const next = tried.pop_front();) {
+    if (const std::optional<int> result = perform(*next)) {
+      settled_->add(*next, *result);
+    } else {
+      waiting.push_back(*next);
+    }
+  }
+}
+
+}  // namespace whorl::detail

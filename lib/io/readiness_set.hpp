@@ -1,0 +1,70 @@
+#pragma once
+
+// Requests that are done by plain system calls, and wait in between on an epoll instance.
+//
+// A descriptor is registered, edge-triggered, when it first has to wait here, and stays so: steady
+// traffic costs no `epoll_ctl`. Closing it ends the registration, and its `identity` tells the next
+// file with the same number from it. One whose task has moved to another worker goes on giving
+// events that nobody waits for, and is dropped after a few of those.
+
+#include <whorl/base/unique_fd.hpp>
+
+#include "io/request_list.hpp"
+
+#include <cstdint>
+#include <vector>
+
+namespace whorl::detail {
+
+class readiness_set {
+ public:
+  /// Throws `std::system_error`.
+  explicit readiness_set(settled_requests& settled);
+
+  /// Readable while `collect` has something to do.
+  [[nodiscard]] int fd() const noexcept { return epoll_.get(); }
+
+  /// Settles the request now, or watches it.
+  void start(request& fresh) noexcept;
+
+  /// Settles a watched request, or all of them, with `-ECANCELED`.
+  void abort(request& watched) noexcept;
+  void abort_all() noexcept;
+
+  /// Goes on with the requests that have become ready, after waiting for an event if `may_block`.
+  void collect(bool may_block) noexcept;
+
+  /// Any thread. Makes an event.
+  void ring_doorbell() noexcept;
+
+ private:
+  /// What is known about one descriptor number.
+  struct entry {
+    request_list readers;
+    request_list writers;
+    std::uint64_t identity = 0;
+    /// The events that are registered.
+    std::uint32_t interest = 0;
+    std::uint8_t unheeded_events = 0;
+    /// Something has arrived since the last read.
+    bool has_input = false;
+    /// The end, an error or urgent data has arrived, after which a short read proves nothing.
+    bool is_irregular = false;
+
+    request_list& waiting_like(const request& one) noexcept {
+      return is_output(one.action) ? writers : readers;
+    }
+  };
+
+  [[nodiscard]] bool would_block(const request& fresh) noexcept;
+  [[nodiscard]] int watch(request& blocked) noexcept;
+  void handle_event(int number, std::uint32_t events) noexcept;
+  void retry(request_list& waiting) noexcept;
+
+  settled_requests* settled_;
+  unique_fd epoll_;
+  unique_fd doorbell_;
+  std::vector<entry> entries_;
+};
+
+}  // namespace whorl::detail

@@ -1,0 +1,114 @@
+#include <whorl/io/transfer.hpp>
+
+#include <whorl/sched/driver.hpp>
+
+#include "io/open_file.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+
+namespace whorl::detail {
+namespace {
+
+/// How errors and task dumps speak of a verb.
+struct verb_words {
+  std::string_view operation;
+  std::string_view awaited;
+};
+
+verb_words words_for(verb action) noexcept {
+  switch (action) {
+    case verb::accept:
+      return {"accept", "an incoming connection"};
+    case verb::connect:
+      return {"connect", "an outgoing connection"};
+    case verb::await_readable:
+      return {"wait to read", "a descriptor to be readable"};
+    case verb::await_writable:
+      return {"wait to write", "a descriptor to be writable"};
+    default:
+      return is_output(action) ? verb_words{"write", "a write"} : verb_words{"read", "a read"};
+  }
+}
+
+}  // namespace
+
+bool transfer::start(waiter& wait) noexcept {
+  if (!prepare()) {
+    file_ = nullptr;
+    return true;
+  }
+  waiter_ = &wait;
+  using enum open_file::admission;
+  const open_file::admission verdict = file_ != nullptr ? file_->admit(*this) : go_ahead;
+  if (verdict == go_ahead) [[likely]] {
+    current_driver().submit(*this);
+  }
+  return verdict == refused;
+}
+
+request* transfer::complete() noexcept {
+  if (result >= 0) [[likely]] {
+    total_ += static_cast<std::size_t>(result);
+    if (go_on()) {
+      return this;
+    }
+  }
+  transfer* const next = file_ != nullptr && takes_lane() ? file_->pass_lane_on(*this) : nullptr;
+  waiter_->wake();
+  return next;
+}
+
+bool transfer::retract() noexcept {
+  if (file_ != nullptr && file_->try_unqueue(*this)) {
+    return true;
+  }
+  is_retracted_ = true;
+  cancel();
+  return false;
+}
+
+outcome<std::size_t> transfer::conclude() noexcept {
+  outcome<std::size_t> ended = total_;
+  if (result < 0) [[unlikely]] {
+    ended.fail(explain());
+  }
+  if (file_ != nullptr) {
+    file_->let_go();
+  }
+  return ended;
+}
+
+failure transfer::explain() const noexcept {
+  const bool was_stopped = result == -ECANCELED || result == -EINTR;
+  if (was_stopped && is_retracted_) {
+    return failure::cancellation();
+  }
+  try {
+    std::string what = fmt::format("{} {}", words_for(action).operation, subject());
+    if (result == open_file::refused_write) {
+      return {std::errc::operation_not_permitted,
+              what + " (an earlier write was cut short; call take_interrupted_write first)"};
+    }
+    if (was_stopped) {
+      return {std::errc::bad_file_descriptor, what + " (closed during the wait)"};
+    }
+    return {std::error_code{-result, std::generic_category()}, std::move(what)};
+  } catch (...) {
+    return failure::current_exception();
+  }
+}
+
+std::string transfer::subject() const {
+  return file_ != nullptr ? file_->name() : fmt::format("descriptor {}", fd);
+}
+
+std::string_view transfer::activity() const noexcept {
+  if (is_socket(kind) && action != verb::accept && action != verb::connect) {
+    return is_output(action) ? "a socket write" : "a socket read";
+  }
+  return words_for(action).awaited;
+}
+
+}  // namespace whorl::detail

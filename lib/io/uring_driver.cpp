@@ -1,0 +1,193 @@
+#include "io/uring_driver.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <utility>
+
+namespace whorl::detail {
+namespace {
+
+// Any other `user_data` is the address of a request.
+constexpr std::uint64_t cancel_tag = 0;
+constexpr std::uint64_t watch_tag = 1;
+
+void prepare_file_entry(io_uring_sqe& entry, const request& fresh) noexcept {
+  if (fresh.action == verb::read || fresh.action == verb::write) {
+    ::io_uring_prep_rw(is_output(fresh.action) ? IORING_OP_WRITE : IORING_OP_READ, &entry, fresh.fd,
+                       fresh.data, fresh.length, fresh.offset);
+    return;
+  }
+  const auto& message = *static_cast<const msghdr*>(fresh.data);
+  ::io_uring_prep_rw(is_output(fresh.action) ? IORING_OP_WRITEV : IORING_OP_READV, &entry, fresh.fd,
+                     message.msg_iov, static_cast<unsigned>(message.msg_iovlen), fresh.offset);
+}
+
+}  // namespace
+
+uring_driver::uring_driver(const ring_limits& limits)
+    : limits_{limits},
+      ring_{limits},
+      buffers_{limits.provided_buffers ? provided_buffers::try_make(ring_, limits.receive_blocks)
+                                       : nullptr} {}
+
+std::unique_ptr<driver> uring_driver::make_sibling() const {
+  return std::make_unique<uring_driver>(limits_);
+}
+
+bool uring_driver::suits_ring(const request& fresh) const noexcept {
+  const bool is_stream = fresh.kind == medium::tcp || fresh.kind == medium::stream_socket;
+  switch (fresh.action) {
+    case verb::receive:
+      return is_stream && buffers_ != nullptr;
+    case verb::read:
+    case verb::write:
+    case verb::write_message:
+      return is_stream || fresh.kind == medium::file;
+    case verb::read_message:
+      return fresh.kind == medium::file;
+    default:
+      return false;
+  }
+}
+
+void uring_driver::start(request& fresh) noexcept {
+  if (!suits_ring(fresh)) {
+    watched_.start(fresh);
+    return;
+  }
+  io_uring_sqe& entry = queue_entry();
+  if (fresh.kind == medium::file) {
+    prepare_file_entry(entry, fresh);
+  } else {
+    prepare_socket_entry(entry, fresh);
+  }
+  ::io_uring_sqe_set_data(&entry, &fresh);
+  fresh.progress = request::stage::in_ring;
+  in_ring_.push_back(fresh);
+}
+
+void uring_driver::prepare_socket_entry(io_uring_sqe& entry, const request& fresh) noexcept {
+  constexpr int send_flags = MSG_NOSIGNAL | MSG_DONTWAIT;
+  if (fresh.action == verb::write) {
+    ::io_uring_prep_send(&entry, fresh.fd, fresh.data, fresh.length, send_flags);
+    return;
+  }
+  if (fresh.action == verb::write_message) {
+    ::io_uring_prep_sendmsg(&entry, fresh.fd, static_cast<const msghdr*>(fresh.data), send_flags);
+    return;
+  }
+  ::io_uring_prep_recv(&entry, fresh.fd, fresh.data, fresh.length, 0);
+  if (fresh.action == verb::receive) {
+    entry.flags |= IOSQE_BUFFER_SELECT;
+    entry.buf_group = provided_buffers::group;
+  }
+  // The flag cannot be probed for, but came with buffer rings.
+  if (fresh.is_drained && buffers_ != nullptr) {
+    entry.ioprio |= IORING_RECVSEND_POLL_FIRST;
+  }
+}
+
+io_uring_sqe& uring_driver::queue_entry() noexcept {
+  io_uring_sqe* entry = ring_.try_queue();
+  while (entry == nullptr) [[unlikely]] {
+    ring_.enter();
+    harvest();  // Some kernels take no entries while completions have no room.
+    needs_exchange_.store(true, std::memory_order_relaxed);
+    entry = ring_.try_queue();
+  }
+  return *entry;
+}
+
+// The kernel goes through entries in order, and cancels as it goes. So by the time that it meets a
+// later request with the same address, this entry is spent.
+void uring_driver::abort(request& unwanted) noexcept {
+  if (unwanted.progress == request::stage::in_ring) {
+    io_uring_sqe& entry = queue_entry();
+    ::io_uring_prep_cancel(&entry, &unwanted, 0);
+    ::io_uring_sqe_set_data64(&entry, cancel_tag);
+  } else {
+    kernel_driver::abort(unwanted);
+  }
+}
+
+void uring_driver::abort_all() noexcept {
+  // Any request may leave the list during an `abort`, so this goes round it instead of along it.
+  for (std::size_t left = in_flight(); left != 0 && !in_ring_.empty(); --left) {
+    request& next = *in_ring_.pop_front();
+    in_ring_.push_back(next);
+    abort(next);
+  }
+  kernel_driver::abort_all();
+}
+
+bool uring_driver::may_have_news() const noexcept {
+  return ring_.needs_entering() || ring_.has_completions() ||
+         needs_exchange_.load(std::memory_order_relaxed);
+}
+
+void uring_driver::exchange(clock::time_point deadline) noexcept {
+  keep_watch();
+  if (buffers_ != nullptr) {
+    buffers_->restock();
+  }
+  if (deadline == at_once || !settled_.empty()) {
+    if (ring_.needs_entering()) {
+      ring_.enter();
+    }
+  } else if (deadline == clock::time_point::max()) {
+    ring_.enter_and_wait(nullptr);
+  } else {
+    const timespec limit = time_until(deadline);
+    ring_.enter_and_wait(&limit);
+  }
+  harvest();
+  keep_watch();
+  needs_exchange_.store(false, std::memory_order_relaxed);
+}
+
+void uring_driver::keep_watch() noexcept {
+  if (!is_watching_) {
+    io_uring_sqe& entry = queue_entry();
+    ::io_uring_prep_poll_add(&entry, watched_.fd(), POLLIN);
+    ::io_uring_sqe_set_data64(&entry, watch_tag);
+    is_watching_ = true;
+  }
+}
+
+void uring_driver::harvest() noexcept {
+  ring_.for_each_completion([this](const io_uring_cqe& completion) {
+    if (completion.user_data == watch_tag) {
+      is_watching_ = false;
+      watched_.collect(false);
+    } else if (completion.user_data != cancel_tag) {
+      settle(*static_cast<request*>(::io_uring_cqe_get_data(&completion)), completion);
+    }
+  });
+}
+
+void uring_driver::settle(request& done, const io_uring_cqe& completion) noexcept {
+  in_ring_.erase(done);
+  if ((completion.flags & IORING_CQE_F_BUFFER) != 0) {
+    receive_block block =
+        buffers_->take(static_cast<std::uint16_t>(completion.flags >> IORING_CQE_BUFFER_SHIFT));
+    if (completion.res > 0) {
+      done.data = block.release();
+    }
+  }
+  const bool had_no_block = completion.res == -ENOBUFS && done.action == verb::receive;
+  if (had_no_block) [[unlikely]] {
+    buffers_->ran_out();
+  }
+  if (!had_no_block && completion.res != -EAGAIN) [[likely]] {
+    settled_.add(done, completion.res);
+  } else if (done.is_cancelled()) {
+    settled_.add(done, -ECANCELED);  // Its cancel may have gone to the ring, and found nothing.
+  } else {
+    done.is_drained = false;
+    watched_.start(done);
+  }
+}
+
+}  // namespace whorl::detail
