@@ -15,10 +15,15 @@
 #include <whorl/sched/blocking.hpp>
 
 #include <whorl/scope/handle.hpp>
+#include <whorl/scope/race.hpp>
 #include <whorl/scope/scope.hpp>
 #include <whorl/scope/shield.hpp>
 #include <whorl/scope/when_all.hpp>
+#include <whorl/scope/with_cleanup.hpp>
 
+#include <whorl/time/deadline.hpp>
+#include <whorl/time/interval.hpp>
+#include <whorl/time/retry.hpp>
 #include <whorl/time/sleep.hpp>
 #include <whorl/time/timeout.hpp>
 

@@ -7,6 +7,7 @@ namespace whorl::detail {
 
 class blocking_pool;
 class fiber;
+struct local_binding;
 
 /// Where a fiber belongs. Any thread may call these.
 class dispatcher {
@@ -32,6 +33,14 @@ class dispatcher {
 struct environment {
   dispatcher* home = nullptr;
   clock::time_point deadline = clock::time_point::max();
+  /// The innermost value of any `task_local`.
+  const local_binding* locals = nullptr;
 };
+
+/// That of the running task; null on a thread that runs none.
+const environment* current_environment() noexcept;
+
+/// Gives a failure that no caller will see to the running task's runtime. Ignores cancellation.
+void report_unclaimed(failure orphan) noexcept;
 
 }  // namespace whorl::detail

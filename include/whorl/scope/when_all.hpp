@@ -54,6 +54,13 @@ struct element_maker {
   [[no_unique_address]] Fn fn;
 };
 
+struct task_maker {
+  template <awaitable Child>
+  auto operator()(Child&& child) const {
+    return whorl::to_task(std::forward<Child>(child));
+  }
+};
+
 }  // namespace detail
 
 /// `fn(args...)` gives something that a task can await.
@@ -96,9 +103,7 @@ auto when_all(Range&& range, Fn&& fn) {
 template <detail::indexable_range Range>
   requires awaitable<std::ranges::range_reference_t<Range>>
 auto when_all(Range&& children) {
-  return whorl::when_all(std::forward<Range>(children), []<awaitable Child>(Child&& child) {
-    return whorl::to_task(std::forward<Child>(child));
-  });
+  return whorl::when_all(std::forward<Range>(children), detail::task_maker{});
 }
 
 }  // namespace whorl
