@@ -36,6 +36,14 @@
 #include <whorl/io/backend.hpp>
 #include <whorl/io/buffer.hpp>
 #include <whorl/io/descriptor.hpp>
+#include <whorl/io/signal_set.hpp>
+
+#include <whorl/net/endpoint.hpp>
+#include <whorl/net/serve.hpp>
+#include <whorl/net/tcp_listener.hpp>
+#include <whorl/net/tcp_stream.hpp>
+#include <whorl/net/udp_socket.hpp>
+#include <whorl/net/unix_socket.hpp>
 
 #include <whorl/runtime/run.hpp>
 #include <whorl/runtime/runtime.hpp>

@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <mutex>
 #include <string>
+#include <utility>
 
 namespace whorl::detail {
 
@@ -33,6 +34,9 @@ class open_file : public pooled {
   [[nodiscard]] int fd() const noexcept { return fd_; }
   [[nodiscard]] medium kind() const noexcept { return kind_; }
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
+
+  /// Only before the first operation.
+  void rename(std::string name) noexcept { name_ = std::move(name); }
 
   /// Gives the operation a hold, and a place in its lane. A refused one has its result set.
   admission admit(transfer& fresh) noexcept;

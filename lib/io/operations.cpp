@@ -12,13 +12,6 @@ outcome<io::buffer> receive_operation::finish() {
   return io::buffer{receive_block{static_cast<std::byte*>(data)}, *count};
 }
 
-outcome<> void_io_operation::finish() {
-  if (outcome<std::size_t> count = conclude(); !count) {
-    return count.take_error();
-  }
-  return {};
-}
-
 bool write_operation::prepare() noexcept {
   data = const_cast<std::byte*>(rest_.data());  // NOLINT(*-const-cast): it is only read.
   length = clamp_length(rest_.size());

@@ -80,6 +80,13 @@ outcome<std::size_t> transfer::conclude() noexcept {
   return ended;
 }
 
+outcome<> transfer::conclude_without_count() noexcept {
+  if (outcome<std::size_t> count = conclude(); !count) {
+    return count.take_error();
+  }
+  return {};
+}
+
 failure transfer::explain() const noexcept {
   const bool was_stopped = result == -ECANCELED || result == -EINTR;
   if (was_stopped && is_retracted_) {

@@ -41,7 +41,7 @@ class void_io_operation : public io_operation<void> {
   void_io_operation(open_file* file, const io_call& call) noexcept : io_operation{file, call} {}
 
  private:
-  outcome<> finish() final;
+  outcome<> finish() final { return conclude_without_count(); }
 };
 
 class write_operation final : public void_io_operation {

@@ -44,6 +44,7 @@ class transfer : public request {
 
   /// Ends the operation, and gives the sum of its requests' results.
   outcome<std::size_t> conclude() noexcept;
+  outcome<> conclude_without_count() noexcept;
 
   [[nodiscard]] std::string_view activity() const noexcept;
   [[nodiscard]] std::size_t total() const noexcept { return total_; }

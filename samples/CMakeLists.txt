@@ -1,0 +1,12 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+# One program from NAME.cpp; further arguments are libraries that it needs.
+function(whorl_add_sample name)
+  add_executable(${name} ${name}.cpp)
+  whorl_warnings(${name})
+  target_link_libraries(${name} PRIVATE whorl::whorl CLI11::CLI11 fmt::fmt ${ARGN})
+endfunction()
+
+whorl_add_sample(echo_server)
+whorl_add_sample(echo_client)
