@@ -4,7 +4,7 @@
 
 namespace whorl::detail {
 
-outcome<io::buffer> receive_operation::finish() {
+outcome<io::buffer> receive_buffer_operation::finish() {
   outcome<std::size_t> count = conclude();
   if (!count) {
     return count.take_error();

@@ -64,7 +64,9 @@ class descriptor {
 
   /// The same into a buffer that is found only when bytes arrive, so that waiting takes no memory.
   /// The buffer is empty at the end.
-  [[nodiscard]] detail::receive_operation receive() { return detail::receive_operation{file()}; }
+  [[nodiscard]] detail::receive_buffer_operation receive() {
+    return detail::receive_buffer_operation{file()};
+  }
 
   /// Writes all the bytes, with no other write in between. If cancelling it leaves only a part
   /// written, further writes throw `operation_not_permitted` until `take_interrupted_write`.

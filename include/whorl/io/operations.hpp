@@ -26,9 +26,9 @@ class read_operation final : public io_operation<std::size_t> {
   outcome<std::size_t> finish() override { return conclude(); }
 };
 
-class receive_operation final : public io_operation<io::buffer> {
+class receive_buffer_operation final : public io_operation<io::buffer> {
  public:
-  explicit receive_operation(open_file& file) noexcept
+  explicit receive_buffer_operation(open_file& file) noexcept
       : io_operation{&file, {.length = receive_block_size, .action = verb::receive}} {}
 
  private:
