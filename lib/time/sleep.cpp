@@ -15,11 +15,10 @@ bool sleep_until_operation::begin() noexcept {
 }
 
 bool sleep_for_operation::begin() noexcept {
-  const clock::duration length = deadline().time_since_epoch();
-  if (length == clock::duration::zero()) {
+  if (deadline().time_since_epoch() == clock::duration::zero()) {
     return true;
   }
-  arm(later_by(clock::now(), length));
+  arm(end_from(clock::now()));
   return false;
 }
 

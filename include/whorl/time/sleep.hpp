@@ -16,6 +16,11 @@ class sleep_until_operation : public operation<>, protected timer {
 
   [[nodiscard]] std::string_view describe() const noexcept final;
 
+  /// When the sleep would end if it began at `now`.
+  [[nodiscard]] clock::time_point end_from(clock::time_point /*now*/) const noexcept {
+    return deadline();
+  }
+
  protected:
   bool begin() noexcept override;
   bool withdraw() noexcept final;
@@ -28,6 +33,10 @@ class sleep_for_operation final : public sleep_until_operation {
  public:
   explicit sleep_for_operation(clock::duration length) noexcept
       : sleep_until_operation{clock::time_point{length}} {}
+
+  [[nodiscard]] clock::time_point end_from(clock::time_point now) const noexcept {
+    return later_by(now, deadline().time_since_epoch());
+  }
 
  private:
   bool begin() noexcept override;
