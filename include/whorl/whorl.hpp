@@ -27,11 +27,22 @@
 #include <whorl/time/sleep.hpp>
 #include <whorl/time/timeout.hpp>
 
+#include <whorl/sync/barrier.hpp>
+#include <whorl/sync/broadcast.hpp>
 #include <whorl/sync/channel.hpp>
+#include <whorl/sync/condition_variable.hpp>
 #include <whorl/sync/event.hpp>
+#include <whorl/sync/latch.hpp>
 #include <whorl/sync/mutex.hpp>
+#include <whorl/sync/once.hpp>
+#include <whorl/sync/oneshot.hpp>
 #include <whorl/sync/queued_operation.hpp>
+#include <whorl/sync/rate_limiter.hpp>
+#include <whorl/sync/select.hpp>
 #include <whorl/sync/semaphore.hpp>
+#include <whorl/sync/shared_mutex.hpp>
+#include <whorl/sync/wait_group.hpp>
+#include <whorl/sync/watch.hpp>
 
 #include <whorl/io/backend.hpp>
 #include <whorl/io/buffer.hpp>

@@ -50,6 +50,16 @@ wait_queue::~wait_queue() {
   }
 }
 
+void wait_queue::serve_out_of_turn(wait_lock::guard& held) noexcept {
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    queue_entry& entry = *next;
+    ++next;
+    if (entry.is_ready() && take_out(entry, held)) {
+      entry.complete();
+    }
+  }
+}
+
 bool wait_queue::serve_ready(wait_lock::guard& held) noexcept {
   const std::size_t before = size_;
   while (!empty() && entries_.front()->is_ready()) {

@@ -10,20 +10,12 @@
 #include <limits>
 #include <memory>
 #include <optional>
-#include <system_error>
 #include <utility>
 
 namespace whorl {
 
 /// The capacity of a channel whose senders never wait.
 inline constexpr std::size_t unbounded = std::numeric_limits<std::size_t>::max();
-
-namespace detail {
-
-/// What `try_send` gives for a delivery. Throws `std::bad_alloc` for want of memory.
-result<> result_of(delivery ended);
-
-}  // namespace detail
 
 /// Carries values from any number of senders to any number of receivers, in order. Waiting senders
 /// and receivers are served in the order in which they came.
@@ -72,12 +64,10 @@ class channel {
   /// `broken_pipe` if the channel is closed; an rvalue is then left as it was.
   template <detail::sendable_as<T> Value = T>
   result<> try_send(Value&& value) const {
-    if constexpr (std::same_as<decltype(detail::pass<Value>(value)), T&&>) {
-      T&& offered = detail::pass<Value>(value);
-      return detail::result_of(offer(offered));
-    } else {
-      return try_send(static_cast<T>(detail::pass<Value>(value)));
-    }
+    return detail::try_deliver<T>(std::forward<Value>(value), [this](T& offered) {
+      wait_lock::guard held{state_->lock};
+      return state_->offer(offered, held);
+    });
   }
 
   /// Receives without waiting. The error is `operation_would_block` if there is no value yet, and
@@ -85,8 +75,7 @@ class channel {
   result<T> try_receive() const {
     std::optional<T> received;
     if (wait_lock::guard held{state_->lock}; !state_->take(received, held)) {
-      return result<T>{std::make_error_code(state_->is_closed ? std::errc::broken_pipe
-                                                              : std::errc::operation_would_block)};
+      return result<T>{detail::why_not_now(state_->is_closed)};
     }
     return result<T>{std::in_place, std::move(*received)};
   }
@@ -116,11 +105,6 @@ class channel {
  private:
   template <class>
   friend class oneshot_receiver;
-
-  detail::delivery offer(T& value) const noexcept {
-    wait_lock::guard held{state_->lock};
-    return state_->offer(value, held);
-  }
 
   std::shared_ptr<detail::channel_state<T>> state_;
 };

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <whorl/base/moved.hpp>
+#include <whorl/base/result.hpp>
 #include <whorl/core/outcome.hpp>
 
 #include <concepts>
 #include <memory>
+#include <new>
 #include <optional>
+#include <system_error>
 #include <type_traits>
 #include <utility>
 
@@ -22,6 +25,11 @@ namespace detail {
 template <class Value, class T>
 concept sendable_as = std::convertible_to<Value, T>;
 
+template <class Value, class T>
+concept rvalue_of = requires(Value& value) {
+  { pass<Value>(value) } -> std::same_as<T&&>;
+};
+
 /// Whether `address` is in a plain function that this worker is running, which must return before
 /// the task can suspend.
 bool is_on_worker_stack(const void* address) noexcept;
@@ -33,7 +41,7 @@ class parcel {
  public:
   template <sendable_as<T> Value>
   parcel(std::in_place_t /*tag*/, Value&& given) {
-    if constexpr (std::same_as<decltype(pass<Value>(given)), T&&>) {
+    if constexpr (rvalue_of<Value, T>) {
       T&& value = pass<Value>(given);
       // In `return ch.send(make_value());` the value is gone before the send is awaited.
       if (is_on_worker_stack(std::addressof(value))) {
@@ -78,6 +86,28 @@ inline outcome<> outcome_of(delivery ended) noexcept {
     return explain(ended);
   }
   return {};
+}
+
+/// The error of a `try_send` or `try_receive`.
+inline std::error_code why_not_now(bool is_closed) noexcept {
+  return std::make_error_code(is_closed ? std::errc::broken_pipe
+                                        : std::errc::operation_would_block);
+}
+
+/// A `try_send`: `offer` gets the rvalue itself, or a copy of anything else.
+template <class T, sendable_as<T> Value, std::invocable<T&> Offer>
+result<> try_deliver(Value&& value, Offer offer) {
+  if constexpr (rvalue_of<Value, T>) {
+    T&& offered = pass<Value>(value);
+    const delivery ended = offer(offered);
+    if (ended == delivery::out_of_memory) {
+      throw std::bad_alloc{};
+    }
+    return ended == delivery::accepted ? result<>{std::in_place}
+                                       : result<>{why_not_now(ended == delivery::closed)};
+  } else {
+    return try_deliver<T>(static_cast<T>(pass<Value>(value)), offer);
+  }
 }
 
 }  // namespace detail

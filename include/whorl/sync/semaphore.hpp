@@ -31,6 +31,7 @@ class semaphore {
   [[nodiscard]] std::size_t available() const noexcept;
 
  private:
+  friend class rate_limiter;
   friend class shared_mutex;
 
   semaphore(std::size_t permits, const char* name) noexcept

@@ -147,6 +147,9 @@ class wait_queue {
   /// Call it after every change of state that may help a waiter.
   bool serve(wait_lock::guard& held) noexcept { return !empty() && serve_ready(held); }
 
+  /// Completes every entry that is ready, wherever it is in the queue.
+  void serve_out_of_turn(wait_lock::guard& held) noexcept;
+
   /// Serves the first entry without asking it, and gives it to the caller to complete before the
   /// guard ends. Null if nobody waits.
   queue_entry* serve_first(wait_lock::guard& held) noexcept {
@@ -156,6 +159,12 @@ class wait_queue {
       }
     }
     return nullptr;
+  }
+
+  /// Serves every entry without asking or completing it.
+  void serve_all(wait_lock::guard& held) noexcept {
+    while (serve_first(held) != nullptr) {
+    }
   }
 
  private:

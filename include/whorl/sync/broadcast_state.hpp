@@ -1,0 +1,136 @@
+#pragma once
+
+// A broadcast keeps one log of the messages that some reader has yet to read, each with a count of
+// such readers, and every reader has a position in it. One lock guards it all. Values are boxed,
+// and a box leaves the log only in the hands of an operation, so that no value is copied or
+// destroyed under the lock. Senders wait only while the log is full, and readers only at its end.
+
+#include <whorl/sync/parcel.hpp>
+#include <whorl/sync/wait_queue.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <new>
+#include <optional>
+#include <utility>
+
+namespace whorl {
+
+/// What a `broadcast` does when a reader is a whole capacity behind.
+enum class slow_reader : unsigned char {
+  holds_up_senders,  ///< Senders wait for it, and nothing is lost.
+  misses_oldest,     ///< Senders never wait, and it loses its oldest message.
+};
+
+namespace detail {
+
+/// A reader's place in the log.
+struct bookmark {
+  std::uint64_t next = 0;
+  std::uint64_t missed = 0;
+};
+
+/// What the handles of a broadcast share. All of it is used with `lock` held.
+template <class T>
+class broadcast_state {
+ public:
+  /// Made empty before a send, so that the value stays with the sender until it is accepted.
+  using box = std::shared_ptr<std::optional<T>>;
+
+  broadcast_state(std::size_t capacity, slow_reader policy)
+      : capacity_{capacity}, policy_{policy} {}
+
+  [[nodiscard]] std::uint64_t start() const noexcept { return start_; }
+  [[nodiscard]] std::uint64_t end() const noexcept { return start_ + log_.size(); }
+
+  [[nodiscard]] bool lets_senders_through() const noexcept {
+    return is_closed || log_.size() < capacity_ || policy_ == slow_reader::misses_oldest;
+  }
+
+  /// Appends `value` in `wrapping`, which afterwards may hold a message that fell out instead.
+  delivery append(T& value, box& wrapping) noexcept {
+    if (is_closed) {
+      return delivery::closed;
+    }
+    if (!lets_senders_through()) {
+      return delivery::full;
+    }
+    try {
+      log_.push_back({wrapping, reader_count});
+    } catch (const std::bad_alloc&) {
+      return delivery::out_of_memory;
+    }
+    wrapping->emplace(std::move(value));
+    if (reader_count == 0) {
+      log_.back().value = nullptr;
+    }
+    if (log_.size() > capacity_) {
+      wrapping = std::move(log_.front().value);
+      log_.front().unread = 0;
+    }
+    trim();
+    return delivery::accepted;
+  }
+
+  /// As `append`, and serves whoever that helps.
+  delivery offer(T& value, box& wrapping, wait_lock::guard& held) noexcept {
+    const delivery ended = append(value, wrapping);
+    if (ended == delivery::accepted) {
+      readers.serve_out_of_turn(held);
+    }
+    return ended;
+  }
+
+  /// The message at `place`, or null at the end of the log.
+  box advance(bookmark& place) noexcept {
+    if (place.next < start_) {
+      place.missed += start_ - std::exchange(place.next, start_);
+    }
+    if (place.next == end()) {
+      return nullptr;
+    }
+    message& next = log_[place.next++ - start_];
+    box value = --next.unread == 0 ? std::move(next.value) : next.value;
+    trim();
+    return value;
+  }
+
+  /// As `advance`, and serves whoever that helps.
+  box take(bookmark& place, wait_lock::guard& held) noexcept {
+    box value = advance(place);
+    while (senders.serve(held)) {
+      readers.serve_out_of_turn(held);
+    }
+    return value;
+  }
+
+  wait_lock lock;
+  bool is_closed = false;
+  std::size_t reader_count = 0;
+  wait_queue readers{lock, "a broadcast, to receive"};
+  wait_queue senders{lock, "a broadcast, to send"};
+
+ private:
+  struct message {
+    box value;
+    std::size_t unread;
+  };
+
+  void trim() noexcept {
+    for (; !log_.empty() && log_.front().unread == 0; ++start_) {
+      log_.pop_front();
+    }
+  }
+
+  std::size_t capacity_;
+  slow_reader policy_;
+  std::deque<message> log_;
+  /// The position of the first message in the log.
+  std::uint64_t start_ = 0;
+};
+
+}  // namespace detail
+}  // namespace whorl

@@ -1,0 +1,116 @@
+#include "sync/support.hpp"
+
+#include <whorl/sync/semaphore.hpp>
+#include <whorl/sync/shared_mutex.hpp>
+
+namespace whorl::test {
+namespace {
+
+TEST_CASE("small requests wait behind a large one, and go ahead when it is cancelled") {
+  semaphore permits{3};
+  int served = 0;
+  std::vector<int> history;
+  run(one_worker(), with_scope([&](scope& tasks) -> task<> {
+        const semaphore::guard held = co_await permits.acquire();
+        const auto ask = [&](int count) -> task<> {
+          const semaphore::guard got = co_await permits.acquire(count);
+          served += count;
+        };
+        const handle<> large = tasks.spawn(ask, 3);
+        tasks.spawn(ask, 1);
+        tasks.spawn(ask, 1);
+        co_await settle();
+        history = {served, static_cast<int>(permits.try_acquire().has_value())};
+        large.cancel();
+        co_await settle();
+        history.push_back(served);
+      }));
+  CHECK(history == std::vector{0, 0, 2});
+  CHECK(permits.available() == 3);
+}
+
+TEST_CASE("asking for more permits than exist is an error, not a wait") {
+  semaphore permits{2};
+  CHECK_THROWS_WITH(permits.acquire(3),
+                    "whorl: asked for 3 permits of a semaphore that has only 2");
+  CHECK_THROWS_AS(permits.try_acquire(3), usage_error);
+  CHECK_THROWS_AS(permits.acquire(-1), usage_error);
+  CHECK_THROWS_AS(semaphore{-1}, usage_error);
+}
+
+TEST_CASE("a guard gives its permits back once, wherever it is moved") {
+  semaphore permits{5};
+  semaphore::guard kept = sync_wait(permits.acquire(2));
+  kept = permits.try_acquire(3).value();
+  CHECK(kept.count() == 3);
+  CHECK(permits.available() == 2);
+  kept.release();
+  kept.release();
+  CHECK(permits.available() == 5);
+}
+
+TEST_CASE("destroying a semaphore whose permits are out aborts with a message") {
+  CHECK(mentions(abort_message_of([] { const auto outlives = semaphore{1}.try_acquire(); }),
+                 "a semaphore that a guard still holds"));
+}
+
+TEST_CASE("permits are neither lost nor overdrawn under cancellation and timeouts") {
+  constexpr std::size_t total = 5;
+  semaphore permits{total};
+  std::atomic<std::size_t> in_use{0};
+  std::atomic<int> overdrawn{0};
+  run(each_worker_count(), when_all(12, [&](std::size_t seed) -> task<> {
+        chaos random{seed};
+        for (int i = 0; i < 250; ++i) {
+          const std::size_t count = random.below(total + 1);
+          const auto held = co_await random.harass(permits.acquire(count));
+          if (held) {
+            overdrawn += static_cast<int>((in_use += count) > total);
+            co_await random.dawdle();
+            in_use -= count;
+          }
+        }
+      }));
+  CHECK(overdrawn == 0);
+  CHECK(permits.available() == total);
+}
+
+TEST_CASE("readers share a shared_mutex, and a writer has it alone") {
+  shared_mutex lock;
+  auto first = lock.try_lock_shared();
+  auto second = lock.try_lock_shared();
+  CHECK((first && second));
+  CHECK_FALSE(lock.try_lock());
+  first.reset();
+  second.reset();
+  const auto writer = lock.try_lock();
+  CHECK(writer);
+  CHECK_FALSE(lock.try_lock_shared());
+}
+
+TEST_CASE("overlapping readers neither starve a writer nor see it at work") {
+  shared_mutex lock;
+  int written = 0;
+  std::atomic<int> torn{0};
+  run(each_worker_count(), when_all(8, [&](std::size_t seed) -> task<> {
+        chaos random{seed};
+        for (int seen = 0; seen < 200;) {
+          const bool writes = seed < 2;
+          auto request = writes ? lock.lock() : lock.lock_shared();
+          const auto held = co_await random.harass(std::move(request));
+          if (held) {
+            seen = written;
+            co_await yield();
+            torn += static_cast<int>(seen != written);
+            if (writes) {
+              ++written;
+            }
+          }
+        }
+      }));
+  CHECK(torn == 0);
+  CHECK(lock.try_lock());
+}
+
+}  // namespace
+}  // namespace whorl::test
