@@ -1,6 +1,6 @@
-# Tests of how whorl compiles and is packaged. They do not depend on the build mode, so a preset
+# Tests of how whorl compiles and is packaged, and its models. They do not depend on the build mode, so a preset
 # that adds nothing to them turns them off.
-option(WHORL_TEST_BUILD "Test the headers, the manual, compile errors and packaging" ON)
+option(WHORL_TEST_BUILD "Test the headers, the manual, compile errors, packaging and the models" ON)
 if(NOT WHORL_TEST_BUILD)
   return()
 endif()
@@ -11,4 +11,9 @@ foreach(check headers manual refusals)
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_sources.py
                    ${check} ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
   set_tests_properties(${check} PROPERTIES RUN_SERIAL ON)
+endforeach()
+
+foreach(model fork_deque idle_workers wait_slot)
+  add_test(NAME model_${model} COMMAND ${PROJECT_SOURCE_DIR}/test/models/check
+                                       ${PROJECT_SOURCE_DIR}/test/models/${model}.pml)
 endforeach()
