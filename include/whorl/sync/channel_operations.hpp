@@ -19,7 +19,14 @@ class send_operation final : public queued_operation<void, send_entry<T>> {
   send_operation(channel_state<T>& to, Value&& value)
       : send_operation::queued_operation{to, std::forward<Value>(value)} {}
 
+  [[gnu::always_inline]] bool await_ready() noexcept {
+    return this->enter() && this->begin_as(*this);
+  }
+  [[gnu::always_inline]] void await_resume() { return this->resume_as(*this); }
+
  private:
+  friend typename send_operation::queued_operation;
+
   outcome<> finish() override { return outcome_of(this->ended); }
 };
 
@@ -29,7 +36,14 @@ class receive_operation final : public queued_operation<std::optional<T>, receiv
   explicit receive_operation(channel_state<T>& from) noexcept
       : receive_operation::queued_operation{from} {}
 
+  [[gnu::always_inline]] bool await_ready() noexcept {
+    return this->enter() && this->begin_as(*this);
+  }
+  [[gnu::always_inline]] std::optional<T> await_resume() { return this->resume_as(*this); }
+
  private:
+  friend typename receive_operation::queued_operation;
+
   outcome<std::optional<T>> finish() override { return std::move(this->received); }
 };
 

@@ -82,7 +82,12 @@ class mutex::lock_operation final : public queued_operation<guard> {
   explicit lock_operation(mutex& owner) noexcept
       : queued_operation{owner.waiters_}, owner_{&owner} {}
 
+  [[gnu::always_inline]] bool await_ready() noexcept { return enter() && begin_as(*this); }
+  [[gnu::always_inline]] guard await_resume() { return resume_as(*this); }
+
  private:
+  friend queued_operation;
+
   bool try_complete(wait_lock::guard& /*held*/) noexcept override {
     if (was_deferred()) [[unlikely]] {
       owner_->has_roused_ = false;

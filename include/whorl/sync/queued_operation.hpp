@@ -27,20 +27,22 @@ class queued_operation : public operation<T>, public Entry {
   queued_operation(queued_operation&&) noexcept = default;
   ~queued_operation() = default;
 
-  /// `begin()`, for a final class that wants its `try_complete` inlined.
-  template <std::predicate<wait_lock::guard&> Try>
-  [[gnu::always_inline]] bool begin_with(wait_lock& lock, Try try_now) noexcept {
-    wait_lock::guard held{lock};
-    if (try_now(held)) [[likely]] {
+  bool begin() noexcept override { return begin_as(*this); }
+
+  // `begin()` and `await_resume()` without virtual calls, for a final class on a hot path.
+  [[gnu::always_inline]] bool begin_as(auto& self) noexcept {
+    wait_lock::guard held{this->queue().lock()};
+    if (self.try_complete(held)) [[likely]] {
       return true;
     }
     this->join(*this);
     return false;
   }
-
-  bool begin() noexcept override {
-    return begin_with(this->queue().lock(),
-                      [this](wait_lock::guard& held) { return this->try_complete(held); });
+  [[gnu::always_inline]] T resume_as(auto& self) {
+    if (!this->took_effect()) [[unlikely]] {
+      failure::cancellation().raise();
+    }
+    return self.finish().take();
   }
 
  private:

@@ -55,7 +55,7 @@ class selection final : timer {
   const branch* chosen_at_once_ = nullptr;
   const branch* first_timer_ = nullptr;
   /// Claimed with the address of an entry, with `first_timer_`, or by a canceller with `this`.
-  verdict verdict_{nullptr};
+  select_verdict verdict_{nullptr};
 };
 
 }  // namespace whorl::detail

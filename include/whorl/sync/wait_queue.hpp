@@ -27,10 +27,10 @@ namespace detail {
 class selection;
 
 /// Null until a `select` has been decided, and then the address of what decided it.
-using verdict = std::atomic<const void*>;
+using select_verdict = std::atomic<const void*>;
 
 /// Relaxed: only one claim succeeds, and what the winner writes travels with its wake-up.
-inline bool claim(verdict& undecided, const void* winner) noexcept {
+inline bool claim(select_verdict& undecided, const void* winner) noexcept {
   const void* nobody = nullptr;
   return undecided.compare_exchange_strong(nobody, winner, std::memory_order_relaxed);
 }
@@ -104,7 +104,7 @@ class queue_entry : public detail::list_node {
   [[nodiscard]] wait_queue& queue() const noexcept { return *queue_; }
 
   /// With the lock held: joins the queue, for `sleeper` to be woken.
-  void join(waiter& sleeper, detail::verdict* shared = nullptr) noexcept;
+  void join(waiter& sleeper, detail::select_verdict* shared = nullptr) noexcept;
 
   /// Takes the lock, leaves the queue and serves those behind. False if it had left already.
   bool leave() noexcept;
@@ -121,7 +121,7 @@ class queue_entry : public detail::list_node {
   tries tries_ = tries::first;
   // These are set only while they are needed.
   waiter* sleeper_;
-  detail::verdict* verdict_;
+  detail::select_verdict* verdict_;
   queue_entry* next_served_;
 };
 
@@ -196,7 +196,7 @@ class wait_queue {
   const char* name_;
 };
 
-inline void queue_entry::join(waiter& sleeper, detail::verdict* shared) noexcept {
+inline void queue_entry::join(waiter& sleeper, detail::select_verdict* shared) noexcept {
   sleeper_ = &sleeper;
   verdict_ = shared;
   is_queued_ = true;
