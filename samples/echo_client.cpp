@@ -41,7 +41,7 @@ class histogram {
   }
 
   void add(const histogram& other) {
-    for (const auto [bucket, count] : other.counts_) {
+    for (const auto& [bucket, count] : other.counts_) {
       counts_[bucket] += count;
     }
     total_ += other.total_;
