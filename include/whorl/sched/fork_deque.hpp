@@ -98,6 +98,13 @@ class fork_deque {
   }
   [[nodiscard]] bool has_public() const noexcept { return top_.load() < split_.load(); }
 
+  [[nodiscard]] bool has_thieves() const noexcept { return audience_ == thieves::some; }
+
+  /// Owner only, and a hint. Whether there are thieves, and they have nothing left to take here.
+  [[nodiscard]] bool is_wanted() const noexcept {
+    return push_limit_.load(std::memory_order_relaxed) < 0;
+  }
+
  private:
   using index = std::int64_t;
   struct buffer;
