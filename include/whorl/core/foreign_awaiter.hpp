@@ -5,6 +5,7 @@
 
 #include <whorl/core/awaitable.hpp>
 #include <whorl/core/waiter.hpp>
+#include <whorl/core/yield.hpp>
 
 #include <coroutine>
 #include <string_view>
@@ -22,13 +23,25 @@ class foreign_awaiter final : waiter {
   explicit foreign_awaiter(Operand&& operand)
       : inner_{get_awaiter(std::forward<Operand>(operand))} {}
 
-  bool await_ready() { return inner_.await_ready(); }
+  bool await_ready() const noexcept { return false; }
 
   template <class Promise>
   bool await_suspend(std::coroutine_handle<Promise> awaiting) {
+    if (!inner_.await_ready() && suspend_on_inner(frame_of(awaiting))) {
+      return true;
+    }
+    // A loop of awaits that are always ready must still let others run.
+    const checkpoint_awaiter turn;
+    return !turn.await_ready() && turn.await_suspend(awaiting);
+  }
+
+  decltype(auto) await_resume() { return inner_.await_resume(); }
+
+ private:
+  bool suspend_on_inner(void* frame) {
     const std::coroutine_handle<> stand_in = make_stand_in(*this);
     fiber& running = begin_by_hand();
-    running.resume_at(frame_of(awaiting));
+    running.resume_at(frame);
     bool handed_over = false;
     try {
       handed_over = hand_over(stand_in);
@@ -43,9 +56,6 @@ class foreign_awaiter final : waiter {
     return running.park(*this);
   }
 
-  decltype(auto) await_resume() { return inner_.await_resume(); }
-
- private:
   bool hand_over(std::coroutine_handle<> stand_in) {
     using verdict = decltype(inner_.await_suspend(stand_in));
     if constexpr (std::is_same_v<verdict, bool>) {
