@@ -11,6 +11,7 @@
 #include <coroutine>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 // g++ 12 gives this warning, wrongly, for every coroutine template in a header that takes a lambda.
@@ -102,6 +103,15 @@ class result_promise : public promise_base {
   std::suspend_never final_suspend() const noexcept {
     // The parent goes on only after the frame, with its parameters, has been destroyed.
     context.next = caller->continuation;
+    return {};
+  }
+
+  template <class U>
+  std::suspend_never yield_value(U&& /*value*/) noexcept {
+    static_assert(
+        !std::is_same_v<U, U>,
+        "A task cannot co_yield, and so neither can a scope's body: its children would "
+        "run on with nobody to wait for them. Yield outside the scope, or use a channel.");
     return {};
   }
 
