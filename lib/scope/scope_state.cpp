@@ -73,7 +73,7 @@ void scope_state::member_ended(fiber& member) noexcept {
 failure* scope_state::verdict() noexcept {
   const bool has_failed = !first_failure().is_cancellation();
   // Only a cancellation that began with `scope.cancel()` stops here.
-  const bool absorbs = is_cancelled() && !owner()->is_cancelled();
+  const bool absorbs = is_cancelled_from_within();
   return has_failed || (was_cut_short_ && !absorbs) ? &first_failure() : nullptr;
 }
 

@@ -10,7 +10,7 @@ timed_enclosure::timed_enclosure(clock::time_point deadline) noexcept : enclosur
 }
 
 failure timed_enclosure::explain_cancellation() noexcept {
-  if (is_cancelled() && !owner()->is_cancelled()) {
+  if (is_cancelled_from_within()) {
     return {std::errc::timed_out, "with_timeout"};
   }
   return failure::cancellation();

@@ -31,6 +31,11 @@ class enclosure : public group {
     return run_awaiter<T>{*this, take_frame(child)};
   }
 
+  /// Whether the enclosure has been cancelled while the awaiting task has not.
+  [[nodiscard]] bool is_cancelled_from_within() const noexcept {
+    return is_cancelled() && !owner()->is_cancelled();
+  }
+
   [[nodiscard]] std::string_view describe() const noexcept override { return name_; }
 
   /// What the child inherits. Change it before `run`.
