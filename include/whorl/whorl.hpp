@@ -7,17 +7,25 @@
 #include <whorl/base/result.hpp>
 
 #include <whorl/core/as_result.hpp>
+#include <whorl/core/async_generator.hpp>
 #include <whorl/core/fallible.hpp>
+#include <whorl/core/generator.hpp>
 #include <whorl/core/operation.hpp>
 #include <whorl/core/task.hpp>
 #include <whorl/core/yield.hpp>
 
 #include <whorl/sched/blocking.hpp>
 
+#include <whorl/scope/for_each.hpp>
+#include <whorl/scope/from_callback.hpp>
 #include <whorl/scope/handle.hpp>
+#include <whorl/scope/parallel.hpp>
+#include <whorl/scope/parallel_sort.hpp>
 #include <whorl/scope/race.hpp>
 #include <whorl/scope/scope.hpp>
 #include <whorl/scope/shield.hpp>
+#include <whorl/scope/stop_token.hpp>
+#include <whorl/scope/task_local.hpp>
 #include <whorl/scope/when_all.hpp>
 #include <whorl/scope/with_cleanup.hpp>
 
