@@ -2,6 +2,7 @@
 
 #include <whorl/base/clock.hpp>
 #include <whorl/core/failure.hpp>
+#include <whorl/core/priority.hpp>
 
 namespace whorl::detail {
 
@@ -23,6 +24,10 @@ class dispatcher {
 
   /// Where blocking calls run. If null, they run on the caller's thread.
   virtual blocking_pool* blocking_threads() noexcept { return nullptr; }
+
+  /// Each priority has a dispatcher of its own, so that queueing a fiber need not ask for it.
+  [[nodiscard]] virtual priority level() const noexcept { return priority::normal; }
+  virtual dispatcher& at(priority /*level*/) noexcept { return *this; }
 
  protected:
   ~dispatcher() = default;

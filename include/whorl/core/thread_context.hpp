@@ -14,6 +14,8 @@
 // the budget is spent, or the attention flag is up. The flag is up whenever the running fiber may
 // have been cancelled, so an await that sees false need not look further.
 
+#include <whorl/base/owned_counter.hpp>
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -35,6 +37,9 @@ class worker_hooks {
 
   /// Queues the running fiber behind all that is ready.
   virtual void requeue(fiber& running) noexcept = 0;
+
+  owned_counter tasks_started;
+  owned_counter tasks_finished;
 
  protected:
   ~worker_hooks() = default;

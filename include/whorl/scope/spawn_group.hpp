@@ -44,6 +44,7 @@ class spawn_group : public Base {
   virtual void member_failed(failure& why) noexcept = 0;
 
   void start(fiber& member) noexcept final {
+    context.hooks->tasks_started.increment();
     if (static_cast<spawned_base&>(member).call()) {
       member.resume();
     } else {
@@ -57,6 +58,7 @@ class spawn_group : public Base {
       member_failed(*why);
     }
     this->unlink(record);
+    context.hooks->tasks_finished.increment();
     record.publish_result();
     this->leave();
   }
