@@ -28,6 +28,7 @@
 #include <whorl/scope/task_local.hpp>
 #include <whorl/scope/when_all.hpp>
 #include <whorl/scope/with_cleanup.hpp>
+#include <whorl/scope/with_priority.hpp>
 
 #include <whorl/time/deadline.hpp>
 #include <whorl/time/interval.hpp>
@@ -64,5 +65,8 @@
 #include <whorl/net/udp_socket.hpp>
 #include <whorl/net/unix_socket.hpp>
 
+#include <whorl/runtime/blocking_executor.hpp>
+#include <whorl/runtime/executor.hpp>
 #include <whorl/runtime/run.hpp>
 #include <whorl/runtime/runtime.hpp>
+#include <whorl/runtime/serial_executor.hpp>

@@ -4,7 +4,7 @@
 
 namespace whorl::detail {
 
-root_group::root_group(dispatcher& home, std::shared_ptr<const error_handler> on_error) noexcept
+root_group::root_group(dispatcher& home, error_sink on_error) noexcept
     : environment_{.home = &home}, on_error_{std::move(on_error)} {
   open(1, environment_);
 }
@@ -16,9 +16,16 @@ void root_group::emptied() noexcept {
   ended_changed_.notify_all();
 }
 
-void root_group::join() {
+void root_group::close() noexcept {
+  if (!is_closed_.exchange(true)) {
+    leave_from_anywhere();
+  }
+}
+
+bool root_group::join_within(clock::duration limit) {
   std::unique_lock lock{mutex_};
-  ended_changed_.wait(lock, [this] { return has_ended_; });
+  return ended_changed_.wait_until(lock, later_by(std::chrono::steady_clock::now(), limit),
+                                   [this] { return has_ended(); });
 }
 
 }  // namespace whorl::detail

@@ -1,8 +1,8 @@
 #include "sched/blocking_pool.hpp"
 
-#include <whorl/core/group.hpp>
+#include <whorl/core/environment.hpp>
 
-#include "sched/named_thread.hpp"
+#include "sched/threads.hpp"
 
 #include <new>
 #include <utility>
@@ -10,8 +10,8 @@
 namespace whorl::detail {
 
 blocking_pool* blocking_job::current_pool() noexcept {
-  return context.hooks != nullptr ? context.current->parent().inherited().home->blocking_threads()
-                                  : nullptr;
+  const environment* const surroundings = current_environment();
+  return surroundings != nullptr ? surroundings->home->blocking_threads() : nullptr;
 }
 
 std::error_code blocking_job::enqueue(blocking_pool& pool) noexcept {

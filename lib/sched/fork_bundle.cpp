@@ -1,5 +1,7 @@
 #include "sched/fork_bundle.hpp"
 
+#include <whorl/core/group.hpp>
+
 #include <memory>
 
 namespace whorl::detail {
@@ -19,7 +21,14 @@ job* fork_bundle::pack(fork_deque& forks, job* youngest) {
     return youngest;
   }
   bundle->youngest_first_.push_front(*youngest);
+  bundle->level_ = priority_of(*youngest);
   return bundle.release();
+}
+
+priority fork_bundle::priority_of(const job& either) noexcept {
+  return either.next_step == step::unbundle
+             ? static_cast<const fork_bundle&>(either).level_
+             : static_cast<const fiber&>(either).parent().inherited().home->level();
 }
 
 job& fork_bundle::unpack(job& packed, fork_deque& forks) noexcept {

@@ -2,6 +2,7 @@
 
 #include <whorl/core/frame_pool.hpp>
 #include <whorl/core/job.hpp>
+#include <whorl/core/priority.hpp>
 #include <whorl/sched/fork_deque.hpp>
 
 namespace whorl::detail {
@@ -18,10 +19,14 @@ class fork_bundle : public job, public pooled {
   /// Refills `forks` from a bundle, which it takes over, and gives the fiber to go on with.
   static job& unpack(job& packed, fork_deque& forks) noexcept;
 
+  /// That of a fiber, or of the youngest in a bundle.
+  static priority priority_of(const job& either) noexcept;
+
  private:
   fork_bundle() noexcept : job{step::unbundle} {}
 
   job_list youngest_first_;
+  priority level_ = priority::normal;
 };
 
 }  // namespace whorl::detail

@@ -1,22 +1,33 @@
 #include "sched/monitor.hpp"
 
-#include "sched/scheduler.hpp"
+#include <whorl/base/random.hpp>
 
-#include <pthread.h>
+#include "sched/scheduler.hpp"
+#include "sched/threads.hpp"
+
+#include <poll.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace whorl::detail {
+namespace {
 
-monitor::monitor(scheduler& watched, clock::duration period)
+/// Each fork that a busy worker takes on is one more computation in memory, so that is done seldom.
+constexpr std::uint64_t ticks_per_rescued_fork = 10;
+
+}  // namespace
+
+monitor::monitor(scheduler& watched, spares& reserve, clock::duration period)
     : watched_{&watched},
+      spares_{&reserve},
       period_{period},
       timer_{checked_fd(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create")} {}
 
 void monitor::start() {
-  thread_ = std::thread{[this] { run(); }};
+  thread_ = start_thread("whorl-monitor", [this] { run(); });
 }
 
 void monitor::stop() noexcept {
@@ -67,19 +78,72 @@ void monitor::pause_if_idle() noexcept {
 }
 
 void monitor::run() noexcept {
-  ::pthread_setname_np(::pthread_self(), "whorl-monitor");
-  while (!is_stopping_) {
-    std::uint64_t ticks = 0;
-    if (::read(timer_.get(), &ticks, sizeof ticks) < 0) {
-      continue;  // A signal.
+  prefer_short_slices(true);
+  for (clock::time_point next_timer = clock::time_point::max(); !is_stopping_;) {
+    if (!await_tick(next_timer)) {
+      next_timer = expire_unattended_timers();
+      continue;
     }
-    for (const std::unique_ptr<worker>& sampled : watched_->workers()) {
-      if (sampled->is_stalled()) {
-        sampled->relieve();
+    relieve_stalled();
+    next_timer = expire_unattended_timers();
+    spares_->muster();
+    // A worker may have stopped the timer just before a spare was started.
+    if (watched_->is_idle()) {
+      pause_if_idle();
+    } else {
+      resume();
+    }
+  }
+}
+
+// False at the deadline, or for a signal.
+bool monitor::await_tick(clock::time_point deadline) noexcept {
+  if (deadline != clock::time_point::max()) {
+    const clock::rep left = std::max<clock::rep>((deadline - clock::now()).count(), 0);
+    const timespec limit{.tv_sec = left / std::nano::den, .tv_nsec = left % std::nano::den};
+    pollfd ticker{.fd = timer_.get(), .events = POLLIN, .revents = 0};
+    if (::ppoll(&ticker, 1, &limit, nullptr) <= 0) {
+      return false;
+    }
+  }
+  std::uint64_t ticks = 0;
+  return ::read(timer_.get(), &ticks, sizeof ticks) > 0;
+}
+
+void monitor::relieve_stalled() noexcept {
+  const clock::time_point now = clock::now();
+  const workforce::members workers = watched_->workers().active();
+  // Only the last one named is helped, so the order changes.
+  const std::size_t first = random_below(workers.size());
+  for (std::size_t i = 0; i < workers.size(); ++i) {
+    worker& member = *workers[(first + i) % workers.size()];
+    vitals& health = member.health();
+    health.examine(now);
+    if (!health.is_stalled() || workers.size() == 1) {
+      continue;
+    }
+    member.relieve();
+    const bool fork_is_due = health.ticks_stalled() % ticks_per_rescued_fork == 0;
+    if (member.queued() != 0 || (fork_is_due && member.has_public_forks())) {
+      watched_->name_stranded(member);
+    }
+  }
+}
+
+// This matters even to a lone worker: a timeout marks a task that is blocked or spinning.
+clock::time_point monitor::expire_unattended_timers() noexcept {
+  const clock::time_point now = clock::now();
+  clock::time_point earliest = clock::time_point::max();
+  for (const std::unique_ptr<worker>& member : watched_->workers().all()) {
+    if (member->health().is_stalled() || member->assigned_duty() == duty::retired) {
+      member->timers().expire(now);
+      // A timer that is still due is in the hands of a thread that stalled while expiring it.
+      if (const clock::time_point next = member->timers().next_deadline(); next > now) {
+        earliest = std::min(earliest, next);
       }
     }
-    pause_if_idle();
   }
+  return earliest;
 }
 
 }  // namespace whorl::detail

@@ -1,7 +1,6 @@
 #include "sched/scheduler.hpp"
 
-#include <pthread.h>
-
+#include <algorithm>
 #include <utility>
 
 namespace whorl::detail {
@@ -16,23 +15,15 @@ clock::duration monitor_period(std::size_t workers) noexcept {
 
 scheduler::scheduler(std::vector<std::unique_ptr<driver>> drivers,
                      std::shared_ptr<const error_handler> on_error,
-                     const blocking_options& blocking, monitoring watch)
-    : idle_{drivers.size()},
+                     const scheduler_options& options)
+    : idle_{drivers.size() + options.max_spares},
       on_error_{std::move(on_error)},
-      blocking_{blocking},
-      monitor_{*this, monitor_period(drivers.size())} {
-  for (std::unique_ptr<driver>& io : drivers) {
-    workers_.push_back(
-        std::make_unique<worker>(*this, workers_.size(), drivers.size() > 1, std::move(io)));
-  }
+      workers_{*this, std::move(drivers), options.max_spares},
+      monitor_{*this, spares_, monitor_period(workers_.regulars().size())},
+      blocking_{options.blocking} {
   try {
-    for (const std::unique_ptr<worker>& started : workers_) {
-      threads_.emplace_back([&self = *started] {
-        ::pthread_setname_np(::pthread_self(), "whorl-worker");
-        self.run();
-      });
-    }
-    if (watch == monitoring::on) {
+    workers_.start();
+    if (options.has_monitor) {
       monitor_.start();
     }
   } catch (...) {
@@ -42,35 +33,28 @@ scheduler::scheduler(std::vector<std::unique_ptr<driver>> drivers,
 }
 
 void scheduler::stop() noexcept {
-  // First, because it reaches into the workers' threads.
+  const std::lock_guard lock{stop_mutex_};
+  // First, because it reaches into the workers' threads, and starts more.
   monitor_.stop();
   blocking_.stop();
-  {
-    // The last thread to queue work from outside may not have left yet.
-    const std::lock_guard lock{outside_mutex_};
-    is_stopping_ = true;
-  }
-  for (const std::unique_ptr<worker>& stopped : workers_) {
-    stopped->interrupt();
-  }
-  for (std::thread& thread : threads_) {
-    thread.join();
-  }
+  outside_.await_pushers();
+  is_stopping_ = true;
+  workers_.join();
 }
 
 void scheduler::make_ready(fiber& woken) noexcept {
   if (worker* const self = worker::current(*this)) [[likely]] {
     self->make_ready(woken);
   } else {
-    queue_from_outside(woken, kind::wake_up);
+    queue_from_outside(woken, outside_queue::kind::wake_up);
   }
 }
 
 void scheduler::launch(fiber& spawned) noexcept {
-  if (worker* const self = worker::current(*this)) {
+  if (worker* const self = worker::current(*this); self != nullptr && self->takes_spawns()) {
     self->launch(spawned);
   } else {
-    queue_from_outside(spawned, kind::spawn);
+    queue_from_outside(spawned, outside_queue::kind::spawn);
   }
 }
 
@@ -78,24 +62,24 @@ void scheduler::report(failure orphan) noexcept {
   (*on_error_)(orphan.exception());
 }
 
-void scheduler::queue_from_outside(job& ready, kind what) noexcept {
-  // The job may be the runtime's last. Holding the lock to the end keeps the runtime alive.
-  const std::lock_guard lock{outside_mutex_};
-  (what == kind::wake_up ? outside_wake_ups_ : outside_spawns_).push_back(ready);
-  has_outside_work_.store(true, std::memory_order_relaxed);  // Ordered by `notify`.
-  idle_.notify();
+dispatcher& scheduler::at(priority level) noexcept {
+  if (level == priority::normal) {
+    return *this;
+  }
+  return level == priority::high ? high_ : background_;
 }
 
-job_list scheduler::take_batch(job_list& from) noexcept {
-  constexpr int largest_batch = 256;
-  job_list batch;
-  const std::lock_guard lock{outside_mutex_};
-  for (int i = 0; i < largest_batch && !from.empty(); ++i) {
-    batch.push_back(*from.pop_front());
-  }
-  has_outside_work_.store(!outside_wake_ups_.empty() || !outside_spawns_.empty(),
-                          std::memory_order_relaxed);
-  return batch;
+void scheduler::queue_from_outside(job& ready, outside_queue::kind what) noexcept {
+  outside_.push(ready, what, [&] {
+    idle_.notify();
+    if (what == outside_queue::kind::wake_up) {
+      spares_.alert_stand_in();
+    }
+  });
+}
+
+bool scheduler::has_waiting_work() const noexcept {
+  return !outside_.empty() || std::ranges::any_of(workers_.active(), &worker::has_work);
 }
 
 }  // namespace whorl::detail

@@ -1,80 +1,101 @@
 #pragma once
 
 #include <whorl/core/environment.hpp>
+#include <whorl/sched/blocking_options.hpp>
 #include <whorl/sched/driver.hpp>
+#include <whorl/sched/stats.hpp>
 
 #include "sched/blocking_pool.hpp"
 #include "sched/idle_workers.hpp"
 #include "sched/monitor.hpp"
+#include "sched/outside_queue.hpp"
+#include "sched/ranked_dispatcher.hpp"
+#include "sched/spares.hpp"
 #include "sched/worker.hpp"
+#include "sched/workforce.hpp"
 
 #include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
-#include <span>
-#include <thread>
 #include <vector>
 
 namespace whorl::detail {
 
-/// The workers, their threads, and what they share: the queues for work from other threads, the
-/// idle protocol and the monitor.
+struct scheduler_options {
+  std::size_t max_spares = 0;
+  blocking_options blocking{};
+  /// Tests do without the monitor, which would hide a lost wake-up.
+  bool has_monitor = true;
+};
+
+/// The workers, and what they share: the queue for work from other threads, the idle protocol, the
+/// monitor and the blocking pool. It is the dispatcher of normal priority.
 class scheduler final : public dispatcher {
  public:
-  enum class kind : bool { wake_up, spawn };
-
-  /// Tests do without the monitor, which would hide a lost wake-up.
-  enum class monitoring : bool { off, on };
-
   /// Starts a worker on each driver. Throws `std::system_error` if a thread cannot start.
   scheduler(std::vector<std::unique_ptr<driver>> drivers,
-            std::shared_ptr<const error_handler> on_error, const blocking_options& blocking = {},
-            monitoring watch = monitoring::on);
+            std::shared_ptr<const error_handler> on_error, const scheduler_options& options);
   scheduler(const scheduler&) = delete;
   scheduler& operator=(const scheduler&) = delete;
-
-  /// Joins the threads. No fiber may be left.
   ~scheduler() { stop(); }
+
+  /// Joins all threads. No fiber may be left. Any other thread may call this, any number of times.
+  void stop() noexcept;
+
+  /// Whether the caller is one of the workers or blocking threads.
+  [[nodiscard]] bool owns_this_thread() const noexcept {
+    return worker::current(*this) != nullptr || blocking_.owns_this_thread();
+  }
+
+  [[nodiscard]] runtime_stats stats() const;
 
   void make_ready(fiber& woken) noexcept override;
   void launch(fiber& spawned) noexcept override;
   void report(failure orphan) noexcept override;
   blocking_pool* blocking_threads() noexcept override { return &blocking_; }
+  dispatcher& at(priority level) noexcept override;
 
   // The rest is for the workers and the monitor.
 
-  void queue_from_outside(job& ready, kind what) noexcept;
-  [[nodiscard]] bool has_outside_work() const noexcept { return has_outside_work_.load(); }
-  job_list take_outside_wake_ups() noexcept { return take_batch(outside_wake_ups_); }
-  job_list take_outside_spawns() noexcept { return take_batch(outside_spawns_); }
-
-  [[nodiscard]] std::span<const std::unique_ptr<worker>> workers() const noexcept {
-    return workers_;
-  }
+  workforce& workers() noexcept { return workers_; }
   idle_workers& idle() noexcept { return idle_; }
-  [[nodiscard]] bool is_idle() const noexcept { return idle_.sleeping() == workers_.size(); }
+  outside_queue& outside() noexcept { return outside_; }
+  void queue_from_outside(job& ready, outside_queue::kind what) noexcept;
+
+  /// Whether there is anything that an idle worker could take.
+  [[nodiscard]] bool has_waiting_work() const noexcept;
+
+  /// Whether the monitor has nothing to watch.
+  [[nodiscard]] bool is_idle() const noexcept {
+    return idle_.sleeping() == workers_.regulars().size() && workers_.spare_threads() == 0;
+  }
   [[nodiscard]] bool is_stopping() const noexcept { return is_stopping_.load(); }
   void worker_woke() noexcept { monitor_.resume(); }
   void worker_rests() noexcept { monitor_.pause_if_idle(); }
 
+  /// Names a stalled worker with work behind it, for the next worker that does its chores.
+  void name_stranded(worker& stalled) noexcept { stranded_.store(&stalled); }
+  [[nodiscard]] bool has_stranded_work() const noexcept { return stranded_.load() != nullptr; }
+  worker* take_stranded() noexcept {
+    return has_stranded_work() ? stranded_.exchange(nullptr) : nullptr;
+  }
+
  private:
-  job_list take_batch(job_list& from) noexcept;
-  void stop() noexcept;
-
   idle_workers idle_;
+  outside_queue outside_;
 
-  std::mutex outside_mutex_;
-  job_list outside_wake_ups_;
-  job_list outside_spawns_;
-
-  alignas(cache_line) std::atomic<bool> has_outside_work_{false};
-  std::atomic<bool> is_stopping_{false};
+  alignas(cache_line) std::atomic<bool> is_stopping_{false};
+  std::atomic<worker*> stranded_{nullptr};
   std::shared_ptr<const error_handler> on_error_;
-  std::vector<std::unique_ptr<worker>> workers_;
-  std::vector<std::thread> threads_;
-  blocking_pool blocking_;
+  ranked_dispatcher high_{*this, priority::high};
+  ranked_dispatcher background_{*this, priority::background};
+  workforce workers_;
+  std::mutex stop_mutex_;
+
+  alignas(cache_line) spares spares_{*this};
   monitor monitor_;
+  alignas(cache_line) blocking_pool blocking_;
 };
 
 }  // namespace whorl::detail

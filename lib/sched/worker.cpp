@@ -1,5 +1,7 @@
 #include "sched/worker.hpp"
 
+#include <whorl/core/group.hpp>
+
 #include "core/worker_registration.hpp"
 #include "sched/fork_bundle.hpp"
 #include "sched/scheduler.hpp"
@@ -26,36 +28,45 @@ int next_budget(int budget, clock::duration lasted) noexcept {
 
 }  // namespace
 
-worker::worker(scheduler& home, std::size_t index, bool has_peers, std::unique_ptr<driver> io)
+worker::worker(scheduler& home, bool has_peers, std::unique_ptr<driver> io)
     : forks_{*this, has_peers ? fork_deque::thieves::some : fork_deque::thieves::none},
       ready_{has_peers},
       events_{has_peers},
+      high_{has_peers},
+      background_{has_peers},
       home_{&home},
       io_{std::move(io)},
-      has_peers_{has_peers},
-      victims_{index + 1} {}
+      has_peers_{has_peers} {}
 
 void worker::run() noexcept {
   const worker_registration registration{*this, forks_, timers_, *io_};
-  on_this_thread_ = this;
-  thread_.store(&context, std::memory_order_release);
-  is_asleep_.store(false, std::memory_order_release);
-  home_->worker_woke();
-  beat(clock::now());
-  while (job* next = next_job()) {
-    if (next->next_step == job::step::unbundle) [[unlikely]] {
-      next = &fork_bundle::unpack(*next, forks_);
+  vitals_.attach_this_thread();
+  while (await_duty()) {
+    on_this_thread_ = this;
+    beat(clock::now());
+    vitals_.wake_up();
+    home_->worker_woke();
+    while (job* next = next_job()) {
+      if (next->next_step == job::step::unbundle) [[unlikely]] {
+        next = &fork_bundle::unpack(*next, forks_);
+      }
+      static_cast<fiber*>(next)->run();
     }
-    static_cast<fiber*>(next)->run();
+    on_this_thread_ = nullptr;
+    pass_on_work();
   }
-  on_this_thread_ = nullptr;
 }
 
-job* worker::next_job() noexcept {
-  if (--context.budget < 0 || turn_has_ended_ || chores_overdue_.load(std::memory_order_relaxed))
-      [[unlikely]] {
+inline job* worker::next_job() noexcept {
+  if (--context.budget < 0 || turn_has_ended_ || vitals_.chores_overdue()) [[unlikely]] {
     if (turn_is_over()) {
       end_turn();
+      if (is_called_away()) {
+        return nullptr;
+      }
+      if (job* const rescued = rescue()) {
+        return rescued;
+      }
     }
   }
   if (context.successor != nullptr) {
@@ -70,6 +81,13 @@ job* worker::next_job() noexcept {
 
 job* worker::begin_turn() noexcept {
   turn_is_new_ = true;
+  if (has_ranked_work_) [[unlikely]] {
+    return begin_ranked_turn();
+  }
+  return pop_normal();
+}
+
+job* worker::pop_normal() noexcept {
   if (std::exchange(events_go_first_, true)) {
     if (job* const event = events_.pop()) {
       events_go_first_ = false;
@@ -85,7 +103,7 @@ void worker::end_turn() noexcept {
   try {
     if (job* const rest = fork_bundle::pack(forks_, context.successor)) {
       context.successor = nullptr;
-      enqueue(ready_, *rest);
+      enqueue_by_priority(*rest, ready_);
       offer_surplus();
     }
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the turn goes on instead.
@@ -93,8 +111,7 @@ void worker::end_turn() noexcept {
 }
 
 bool worker::turn_is_over() noexcept {
-  if (turn_has_ended_ ||
-      (context.budget >= 0 && !chores_overdue_.load(std::memory_order_relaxed))) {
+  if (turn_has_ended_ || (context.budget >= 0 && !vitals_.chores_overdue())) {
     return turn_has_ended_;
   }
   const clock::time_point now = clock::now();
@@ -105,16 +122,21 @@ bool worker::turn_is_over() noexcept {
 
   // A turn that has only just begun gets a whole budget of its own.
   const bool may_go_on = std::exchange(turn_is_new_, false) && lasted < 4 * chore_interval;
-  turn_has_ended_ = !may_go_on && queued() != 0;
+  turn_has_ended_ = (!may_go_on && queued() != 0) || is_wanted_elsewhere();
   return turn_has_ended_;
+}
+
+bool worker::is_wanted_elsewhere() const noexcept {
+  return has_peers_ && (is_called_away() || (takes_spawns() && home_->has_stranded_work()) ||
+                        turn_is_in_background_.load(std::memory_order_relaxed));
 }
 
 void worker::beat(clock::time_point now) noexcept {
   last_chores_ = now;
   budget_size_ = std::max(budget_size_, 1);
   context.budget = budget_size_;
-  chores_overdue_.store(false, std::memory_order_relaxed);
-  heartbeat_.store(heartbeat_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  may_look_around_ = has_peers_;
+  vitals_.beat();
 }
 
 void worker::collect_events(clock::time_point now) noexcept {
@@ -122,25 +144,32 @@ void worker::collect_events(clock::time_point now) noexcept {
   timers_.expire(now);
   io_->poll();
   wake_into_ = &ready_;
-  if (home_->has_outside_work()) {
-    for (auto [queue, jobs] : {std::pair{&events_, home_->take_outside_wake_ups()},
-                               std::pair{&ready_, home_->take_outside_spawns()}}) {
-      while (job* const taken = jobs.pop_front()) {
-        enqueue(*queue, *taken);
-      }
+  collect_outside(outside_queue::kind::wake_up, events_);
+  if (takes_spawns()) {
+    collect_outside(outside_queue::kind::spawn, ready_);
+  }
+  if (has_peers_ && queued() > 1) {
+    home_->idle().notify_from_worker();
+  }
+}
+
+void worker::collect_outside(outside_queue::kind what, run_queue& into) noexcept {
+  if (home_->outside().has(what)) {
+    for (job_list batch = home_->outside().take(what); job* const taken = batch.pop_front();) {
+      enqueue_by_priority(*taken, into);
     }
   }
-  offer_surplus();
 }
 
 void worker::enqueue(run_queue& queue, job& ready) noexcept {
   if (!queue.push(ready)) [[unlikely]] {
-    home_->queue_from_outside(ready, scheduler::kind::wake_up);
+    home_->queue_from_outside(ready, outside_queue::kind::wake_up);
   }
 }
 
+// The other two queues are left to the next chores.
 void worker::offer_surplus() noexcept {
-  if (has_peers_ && queued() > 1) {
+  if (has_peers_ && events_.size() + ready_.size() > 1) {
     home_->idle().notify_from_worker();
   }
 }
@@ -159,7 +188,11 @@ void worker::launch(fiber& spawned) noexcept {
 }
 
 void worker::requeue(fiber& running) noexcept {
-  make_ready(running);
+  if (dispatcher* const home = running.parent().inherited().home; home != home_) [[unlikely]] {
+    home->make_ready(running);
+  } else {
+    make_ready(running);
+  }
 }
 
 void worker::forks_published() noexcept {
@@ -170,24 +203,10 @@ void worker::fork_evicted(job& oldest) noexcept {
   enqueue(ready_, oldest);
 }
 
-bool worker::is_stalled() noexcept {
-  const std::uint64_t heartbeat = heartbeat_.load(std::memory_order_relaxed);
-  // Acquire: a worker that is seen awake is seen with its thread.
-  return std::exchange(heartbeat_seen_, heartbeat) == heartbeat &&
-         !is_asleep_.load(std::memory_order_acquire);
-}
-
 void worker::relieve() noexcept {
-  chores_overdue_.store(true, std::memory_order_relaxed);
-  thread_.load(std::memory_order_acquire)->raise_attention();
-  // This matters even to a lone worker: a timeout marks a task that is blocked or spinning.
-  timers_.expire(clock::now());
-  if (!has_peers_) {
-    return;
-  }
   io_->poll();
   forks_.publish_for_owner();
-  if (forks_.has_public() || queued() != 0) {
+  if (has_work()) {
     home_->idle().notify();
   }
 }

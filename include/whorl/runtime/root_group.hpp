@@ -1,10 +1,11 @@
 #pragma once
 
 #include <whorl/core/group.hpp>
+#include <whorl/runtime/error_sink.hpp>
 #include <whorl/scope/spawn_group.hpp>
 
+#include <atomic>
 #include <condition_variable>
-#include <memory>
 #include <mutex>
 #include <string_view>
 
@@ -14,13 +15,15 @@ namespace whorl::detail {
 /// is closed.
 class root_group final : public spawn_group<group> {
  public:
-  root_group(dispatcher& home, std::shared_ptr<const error_handler> on_error) noexcept;
+  root_group(dispatcher& home, error_sink on_error) noexcept;
 
-  /// Lets the group end once its members have. Call it once.
-  void close() noexcept { leave_from_anywhere(); }
+  /// Lets the group end once its members have. Further calls do nothing.
+  void close() noexcept;
 
-  /// Blocks until the group has ended.
-  void join();
+  /// Blocks until the group has ended, or else for `limit`. True if it has ended.
+  bool join_within(clock::duration limit);
+
+  [[nodiscard]] bool has_ended() const noexcept { return has_ended_.load(); }
 
   [[nodiscard]] std::string_view describe() const noexcept override { return "the runtime"; }
 
@@ -31,10 +34,11 @@ class root_group final : public spawn_group<group> {
   bool begin() noexcept override { return false; }
 
   environment environment_;
-  std::shared_ptr<const error_handler> on_error_;
+  error_sink on_error_;
   std::mutex mutex_;
   std::condition_variable ended_changed_;
-  bool has_ended_ = false;
+  std::atomic<bool> is_closed_{false};
+  std::atomic<bool> has_ended_{false};
 };
 
 }  // namespace whorl::detail

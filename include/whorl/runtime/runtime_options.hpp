@@ -1,13 +1,22 @@
 #pragma once
 
 #include <whorl/core/failure.hpp>
+#include <whorl/io/backend.hpp>
+#include <whorl/runtime/rejection.hpp>
 #include <whorl/sched/blocking_options.hpp>
 
 #include <cstddef>
+#include <optional>
+#include <variant>
 
 namespace whorl {
 
+/// The runtime's constructor refuses an impossible value with a `std::invalid_argument` that names
+/// the option.
 struct runtime_options {
+  /// The limit of `workers`, and of `max_spares`.
+  static constexpr std::size_t most_workers = 1024;
+
   /// How many threads run tasks. With one, tasks never run in parallel. Zero means the
   /// environment's `WHORL_WORKERS` or, failing that, the processors that affinity and cgroup quota
   /// allow.
@@ -16,7 +25,26 @@ struct runtime_options {
   /// Receives the failures that have no caller to reach. By default they are printed to stderr.
   error_handler on_error{};
 
+  whorl::backend backend = backend::automatic;
+
+  /// How many more threads may fill in for workers that are blocked or spinning. A runtime with one
+  /// worker has none.
+  std::size_t max_spares = 256;
+
+  /// How many submissions from outside the runtime may be unfinished at once. By default, any
+  /// number.
+  std::optional<std::size_t> max_submissions{};
+
+  /// What `submit` does beyond `max_submissions`.
+  std::variant<rejection_policy, rejection_handler> when_full = rejection_policy::reject;
+
   blocking_options blocking{};
 };
 
+namespace detail {
+
+/// Checks `options`, and fills in the number of workers. Throws `std::invalid_argument`.
+runtime_options checked_options(runtime_options options);
+
+}  // namespace detail
 }  // namespace whorl

@@ -4,9 +4,9 @@
 #include <whorl/core/fallible.hpp>
 #include <whorl/core/operation.hpp>
 #include <whorl/sched/blocking_job.hpp>
+#include <whorl/sched/call_into.hpp>
 
 #include <concepts>
-#include <functional>
 #include <stop_token>
 #include <string_view>
 #include <tuple>
@@ -61,27 +61,14 @@ class blocking_operation final : public operation<blocking_result_t<Fn, Args...>
   }
 
   void execute() noexcept override {
-    try {
-      if constexpr (std::is_void_v<returned>) {
-        invoke();
-        result_.emplace();
-      } else {
-        result_.emplace(invoke());
-      }
-    } catch (...) {
-      result_.fail(failure::current_exception());
-    }
-  }
-
-  returned invoke() {
-    const auto call = [&](Fn& fn, Args&... args) -> returned {
+    const auto call = [&](Fn& fn, Args&... args) {
       if constexpr (takes_stop_token<Fn, Args...>) {
-        return std::invoke(std::move(fn), this->stop_.get_token(), std::move(args)...);
+        call_into(result_, std::move(fn), stop_.get_token(), std::move(args)...);
       } else {
-        return std::invoke(std::move(fn), std::move(args)...);
+        call_into(result_, std::move(fn), std::move(args)...);
       }
     };
-    return std::apply(call, call_);
+    std::apply(call, call_);
   }
 
   void executed() noexcept override { this->wake(); }
@@ -93,6 +80,12 @@ class blocking_operation final : public operation<blocking_result_t<Fn, Args...>
       takes_stop_token<Fn, Args...> ? std::stop_source{} : std::stop_source{std::nostopstate};
   outcome<returned> result_ = failure::cancellation();
 };
+
+template <class Fn, class... Args>
+auto make_blocking_operation(Fn&& fn, Args&&... args) {
+  return blocking_operation<owned_t<Fn>, owned_t<Args>...>{std::in_place, pass<Fn>(fn),
+                                                           pass<Args>(args)...};
+}
 
 }  // namespace detail
 
@@ -112,8 +105,7 @@ template <class Fn, class... Args>
   requires blocking_call<Fn, Args...>
 [[nodiscard]] auto blocking(Fn&& fn, Args&&... args) {
   detail::refuse_fragile_temporaries<Fn, Args...>();
-  return detail::blocking_operation<detail::owned_t<Fn>, detail::owned_t<Args>...>{
-      std::in_place, detail::pass<Fn>(fn), detail::pass<Args>(args)...};
+  return detail::make_blocking_operation(std::forward<Fn>(fn), std::forward<Args>(args)...);
 }
 
 }  // namespace whorl

@@ -9,4 +9,9 @@ namespace whorl::detail {
 /// Throws a `std::system_error` that names the thread.
 std::thread start_thread(const char* name, std::function<void()> body);
 
+/// Asks the kernel to give this thread short time slices, or the usual ones again. Its share of the
+/// processor stays the same, but from Linux 6.12 it gets a core from a busy thread as soon as it
+/// wakes. Earlier kernels ignore the request.
+void prefer_short_slices(bool is_preferred) noexcept;
+
 }  // namespace whorl::detail

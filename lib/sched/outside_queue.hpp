@@ -1,0 +1,63 @@
+#pragma once
+
+#include <whorl/base/spin_lock.hpp>
+#include <whorl/core/job.hpp>
+
+#include <array>
+#include <atomic>
+#include <concepts>
+#include <cstddef>
+#include <mutex>
+
+namespace whorl::detail {
+
+/// Work that belongs to no worker yet. Wake-ups are kept apart, so that they can go on when there
+/// is no thread to spare for anything new.
+class outside_queue {
+ public:
+  enum class kind : bool { wake_up, spawn };
+
+  /// The job may be the runtime's last, so `announce` is called with the lock still held, and
+  /// whoever destroys the runtime calls `await_pushers` first.
+  void push(job& ready, kind what, std::invocable auto announce) noexcept {
+    const std::lock_guard lock{mutex_};
+    lists_[slot(what)].push_back(ready);
+    resize(what, 1);
+    announce();
+  }
+
+  void await_pushers() noexcept { const std::lock_guard lock{mutex_}; }
+
+  /// The oldest jobs of a kind: not all, so that other workers get some.
+  job_list take(kind what) noexcept {
+    constexpr std::ptrdiff_t largest_batch = 256;
+    job_list batch;
+    job_list& from = lists_[slot(what)];
+    const std::lock_guard lock{mutex_};
+    std::ptrdiff_t taken = 0;
+    for (; taken < largest_batch && !from.empty(); ++taken) {
+      batch.push_back(*from.pop_front());
+    }
+    resize(what, -taken);
+    return batch;
+  }
+
+  [[nodiscard]] bool has(kind what) const noexcept { return sizes_[slot(what)].load() != 0; }
+  [[nodiscard]] std::size_t size() const noexcept { return sizes_[0].load() + sizes_[1].load(); }
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+
+ private:
+  static constexpr std::size_t slot(kind what) noexcept { return static_cast<std::size_t>(what); }
+
+  // Relaxed: it is written under the lock, and the announcement orders it for a would-be sleeper.
+  void resize(kind what, std::ptrdiff_t change) noexcept {
+    std::atomic<std::size_t>& size = sizes_[slot(what)];
+    size.store(size.load(std::memory_order_relaxed) + change, std::memory_order_relaxed);
+  }
+
+  std::mutex mutex_;
+  std::array<job_list, 2> lists_;
+  alignas(cache_line) std::array<std::atomic<std::size_t>, 2> sizes_{};
+};
+
+}  // namespace whorl::detail

@@ -1,0 +1,122 @@
+#include "sched/spares.hpp"
+
+#include "sched/scheduler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace whorl::detail {
+namespace {
+
+/// How long a thread must stay unblocked to be relied on, so that a series of blocking calls does
+/// not dismiss and enlist a spare for each.
+constexpr std::uint64_t ticks_to_steady = 5;
+
+/// How long the stand-in stays once a worker answers again, or once it is stalled itself.
+constexpr std::uint64_t stand_in_patience = 10;
+
+/// How long a spare sleeps on duty before it is dismissed, and on the bench before it retires.
+constexpr std::uint64_t idle_patience = 100;
+
+constexpr std::uint64_t ticks_after_refusal = 100;
+
+}  // namespace
+
+void spares::muster() noexcept {
+  workforce& workers = home_->workers();
+  const std::size_t regulars = workers.regulars().size();
+  const headcount heads = count_heads();
+  std::size_t able = heads.responsive + heads.running;
+  const bool is_short_handed =
+      able < regulars && home_->idle().sleeping() == 0 && home_->has_waiting_work();
+
+  ticks_until_retry_ -= std::min<std::uint64_t>(ticks_until_retry_, 1);
+  workers.reap();
+  release_surplus(heads.steady);
+  review_stand_in(heads, is_short_handed);
+  while (is_short_handed && able < regulars && enlist(duty::everything) != nullptr) {
+    ++able;
+  }
+}
+
+spares::headcount spares::count_heads() const noexcept {
+  headcount heads;
+  for (const std::unique_ptr<worker>& member : home_->workers().active()) {
+    const vitals& health = member->health();
+    if (health.is_blocked() ||
+        (!health.is_stalled() && member->assigned_duty() != duty::everything)) {
+      continue;
+    }
+    ++(health.is_stalled() ? heads.running : heads.responsive);
+    heads.steady += static_cast<std::size_t>(health.ticks_unblocked() >= ticks_to_steady);
+  }
+  return heads;
+}
+
+bool spares::wake_ups_wait() const noexcept {
+  return home_->outside().has(outside_queue::kind::wake_up) ||
+         std::ranges::any_of(home_->workers().active(), &worker::has_events);
+}
+
+void spares::review_stand_in(const headcount& heads, bool is_short_handed) noexcept {
+  ticks_answered_ = heads.responsive != 0 ? ticks_answered_ + 1 : 0;
+  if (worker* const present = stand_in_.load()) {
+    const vitals& health = present->health();
+    if (is_short_handed || health.is_blocked() ||
+        std::max(ticks_answered_, health.ticks_stalled()) >= stand_in_patience) {
+      stand_in_ = nullptr;
+      present->assign(duty::dismissed);
+    } else if (wake_ups_wait()) {
+      alert_stand_in();
+    }
+    return;
+  }
+  // With more than that running, an earlier stand-in is among them, and the next would join them.
+  const bool has_room = heads.running <= home_->workers().regulars().size();
+  if (heads.responsive == 0 && has_room && !is_short_handed && wake_ups_wait()) {
+    stand_in_ = enlist(duty::wake_ups);
+  }
+}
+
+void spares::release_surplus(std::size_t steady) noexcept {
+  const workforce& workers = home_->workers();
+  for (const std::unique_ptr<worker>& spare : workers.active_spares()) {
+    const vitals& health = spare->health();
+    const bool is_idle = health.ticks_asleep() >= idle_patience;
+    const bool is_surplus =
+        steady > workers.regulars().size() && health.ticks_unblocked() >= ticks_to_steady;
+    if (spare->assigned_duty() == duty::everything && (is_idle || is_surplus)) {
+      spare->assign(duty::dismissed);
+      --steady;
+    } else if (spare->assigned_duty() == duty::benched && is_idle) {
+      spare->assign(duty::retired);
+    }
+  }
+}
+
+worker* spares::enlist(duty wanted) noexcept {
+  for (const std::unique_ptr<worker>& spare : home_->workers().active_spares()) {
+    const duty present = spare->assigned_duty();
+    if ((present == duty::benched || present == duty::dismissed) && !spare->health().is_stalled()) {
+      spare->assign(wanted);
+      return spare.get();
+    }
+  }
+  if (ticks_until_retry_ != 0) {
+    return nullptr;
+  }
+  try {
+    worker* const started = home_->workers().start_spare(wanted);
+    has_reported_refusal_ = false;
+    return started;
+  } catch (...) {
+    // The work stays queued, so there is nobody to tell but the error handler.
+    ticks_until_retry_ = ticks_after_refusal;
+    if (!std::exchange(has_reported_refusal_, true)) {
+      home_->report(failure::current_exception());
+    }
+    return nullptr;
+  }
+}
+
+}  // namespace whorl::detail

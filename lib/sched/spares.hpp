@@ -1,0 +1,67 @@
+#pragma once
+
+// When spares come and go. All of this runs on the monitor's thread, once a tick.
+//
+// The aim is to have as many threads that are not blocked as there are regulars. While there are
+// fewer and work waits, spares are enlisted for `everything`. A blocked thread comes back
+// unannounced, so a spare is one more worker, never a replacement, and is dismissed afterwards.
+//
+// A thread that runs a long task is not made up for, or a thousand computations would become a
+// thousand threads. But when no thread is left to answer, one spare, the *stand-in*, is enlisted
+// for `wake_ups`: it runs what timers, I/O and other threads have woken, and starts nothing new.
+//
+//     everything, wake_ups  --monitor-->  dismissed  --spare-->  benched  --monitor-->  retired
+//               ^------------------monitor----'---------------------'
+//
+// Only the spare can say that it is `benched`, having passed on all its work. So one that is
+// `retired` runs no more tasks, and the monitor never reaches into a thread that may have ended.
+
+#include <whorl/sched/driver.hpp>
+
+#include "sched/worker.hpp"
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace whorl::detail {
+
+class spares {
+ public:
+  explicit spares(scheduler& home) noexcept : home_{&home} {}
+
+  /// Enlists, dismisses and retires, going by the workers' vitals.
+  void muster() noexcept;
+
+  /// Any thread. Has the stand-in, if there is one, look for wake-ups.
+  void alert_stand_in() const noexcept {
+    if (const worker* const present = stand_in_.load()) {
+      present->io().interrupt();
+    }
+  }
+
+ private:
+  struct headcount {
+    /// Threads that take all work, and do their chores or sleep.
+    std::size_t responsive = 0;
+    /// Threads in a long task, whatever their duty.
+    std::size_t running = 0;
+    /// Those of both kinds that have not been blocked lately.
+    std::size_t steady = 0;
+  };
+
+  [[nodiscard]] headcount count_heads() const noexcept;
+  [[nodiscard]] bool wake_ups_wait() const noexcept;
+  void review_stand_in(const headcount& heads, bool is_short_handed) noexcept;
+  void release_surplus(std::size_t steady) noexcept;
+  /// Null at the cap, or if the system refuses.
+  worker* enlist(duty wanted) noexcept;
+
+  scheduler* home_;
+  std::atomic<worker*> stand_in_{nullptr};
+  std::uint64_t ticks_answered_ = 0;
+  std::uint64_t ticks_until_retry_ = 0;
+  bool has_reported_refusal_ = false;
+};
+
+}  // namespace whorl::detail
