@@ -43,18 +43,18 @@ outcome<std::size_t> contest::verdict() noexcept {
   if (winner != nobody && rule_ == rule::first_to_succeed) {
     return winner;
   }
-  outcome<std::size_t> ended = failure::cancellation();
-  if (winner != nobody && failures_[winner].is_cancellation()) {
-    ended.emplace(winner);
-  } else if (winner != nobody) {
-    ended.fail(std::move(failures_[winner]));
-  } else if (std::ranges::none_of(failures_, &failure::is_cancellation)) {
-    ended.fail(std::move(failures_[first_to_fail_]));
+  std::size_t decider = winner;
+  if (winner == nobody && std::ranges::none_of(failures_, &failure::is_cancellation)) {
+    decider = first_to_fail_;
   }
+  failure thrown = decider != nobody ? std::move(failures_[decider]) : failure::cancellation();
   for (failure& further : failures_) {
     report_unclaimed(std::move(further));
   }
-  return ended;
+  if (winner != nobody && thrown.is_cancellation()) {
+    return winner;
+  }
+  return thrown;
 }
 
 std::vector<std::exception_ptr> contest::errors() {
