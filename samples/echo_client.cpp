@@ -139,7 +139,7 @@ int main(int argc, char** argv) try {
   app.add_option("--connections", load.connections, "Connections")->check(CLI::Range(1, 1'000'000));
   app.add_option("--bytes", load.bytes, "The size of a message")->check(CLI::Range(1, 1 << 30));
   app.add_option("--seconds", load.duration, "How long to go on")->check(CLI::Range(0.0, 86'400.0));
-  app.add_option("--workers", workers, "Threads; 0 means one for each processor");
+  app.add_option("--workers", workers, "Threads; 0 is one a processor")->check(CLI::Range(0, 1024));
   CLI11_PARSE(app, argc, argv);
 
   whorl::run({.workers = workers}, drive(load));

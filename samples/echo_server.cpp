@@ -35,7 +35,7 @@ int main(int argc, char** argv) try {
   CLI::App app{"A TCP echo server."};
   app.add_option("--host", host, "The numeric address to listen on")->capture_default_str();
   app.add_option("--port", port, "The port; 0 picks a free one")->capture_default_str();
-  app.add_option("--workers", workers, "Threads; by default, one for each processor");
+  app.add_option("--workers", workers, "Threads; 0 is one a processor")->check(CLI::Range(0, 1024));
   CLI11_PARSE(app, argc, argv);
 
   whorl::run({.workers = workers}, serve_until_signal(whorl::net::tcp_listener::bind(host, port)));
