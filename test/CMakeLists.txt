@@ -8,6 +8,13 @@ whorl_warnings(whorl_test_support)
 target_include_directories(whorl_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(whorl_test_support PUBLIC whorl::whorl Catch2::Catch2 fmt::fmt)
 
+# Runs a command as two tests: on the driver that a runtime picks by itself, and on epoll.
+function(whorl_test_both_drivers name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  add_test(NAME ${name}_epoll COMMAND ${ARGN})
+  set_tests_properties(${name}_epoll PROPERTIES ENVIRONMENT WHORL_BACKEND=epoll)
+endfunction()
+
 # One program for each folder of tests; further arguments are libraries that it needs.
 function(whorl_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -18,11 +25,17 @@ function(whorl_add_tests folder)
   whorl_add_folders(test_${folder} ${folder})
   whorl_warnings(test_${folder})
   target_link_libraries(test_${folder} PRIVATE whorl_test_support ${ARGN})
-  add_test(NAME ${folder} COMMAND test_${folder})
+  whorl_test_both_drivers(${folder} test_${folder})
 endfunction()
 
 foreach(layer base core sched scope time sync io net fs runtime)
   whorl_add_tests(${layer})
 endforeach()
+
+if(TARGET echo_server)
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+  whorl_test_both_drivers(echo_samples Python3::Interpreter
+    ${CMAKE_CURRENT_SOURCE_DIR}/samples/echo.py $<TARGET_FILE:echo_server> $<TARGET_FILE:echo_client>)
+endif()
 
 add_subdirectory(build)
