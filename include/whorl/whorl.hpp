@@ -55,8 +55,15 @@
 
 #include <whorl/io/backend.hpp>
 #include <whorl/io/buffer.hpp>
+#include <whorl/io/buffered_reader.hpp>
+#include <whorl/io/buffered_writer.hpp>
+#include <whorl/io/copy.hpp>
 #include <whorl/io/descriptor.hpp>
+#include <whorl/io/memory_stream.hpp>
 #include <whorl/io/signal_set.hpp>
+#include <whorl/io/standard_streams.hpp>
+#include <whorl/io/stream.hpp>
+#include <whorl/io/write.hpp>
 
 #include <whorl/net/endpoint.hpp>
 #include <whorl/net/serve.hpp>
@@ -64,6 +71,10 @@
 #include <whorl/net/tcp_stream.hpp>
 #include <whorl/net/udp_socket.hpp>
 #include <whorl/net/unix_socket.hpp>
+
+#include <whorl/fs/file.hpp>
+#include <whorl/fs/paths.hpp>
+#include <whorl/fs/whole_file.hpp>
 
 #include <whorl/runtime/blocking_executor.hpp>
 #include <whorl/runtime/executor.hpp>

@@ -1,0 +1,124 @@
+// A relay is three tasks: one for each way, and one that watches the time. They keep their errors
+// here and only ever end by themselves or by the relay's cancelling them, since the two ways often
+// fail together, for one cause.
+
+#include <whorl/io/copy.hpp>
+
+#include <whorl/scope/enclosure.hpp>
+#include <whorl/scope/when_all.hpp>
+#include <whorl/time/sleep.hpp>
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <optional>
+
+namespace whorl::detail {
+namespace {
+
+fallible<> write_buffered(buffered_input& from, byte_sink& to, std::uint64_t& total) {
+  const std::size_t count = from.buffered().size();
+  auto wrote = co_await attempt(to.write(bytes_of(from.buffered())));
+  from.consume(wrote ? count : to.take_interrupted_write());
+  total += count - from.buffered().size();
+  co_return std::move(wrote);
+}
+
+class running_relay {
+ public:
+  fallible<io::relay_totals> run(relay_end first, relay_end second, clock::duration idle_timeout) {
+    io::relay_totals totals;
+    auto joined = co_await region_.run(
+        to_task(when_all(pass(first.input, second.output, totals.first_to_second),
+                         pass(second.input, first.output, totals.second_to_first),
+                         watch(first.output, second.output, idle_timeout))));
+    if (first_failure_) {
+      co_return std::move(*first_failure_);
+    }
+    if (open_ways_ != 0) {
+      co_return joined ? failure::cancellation() : joined.take_error();
+    }
+    co_return totals;
+  }
+
+ private:
+  task<> pass(buffered_input& from, byte_sink& to, std::uint64_t& total) {
+    for (bool is_open = true; is_open;) {
+      auto ended = co_await attempt(from.at_end());
+      if (!ended) {
+        stop(ended.take_error());
+        co_return;
+      }
+      // Relaxed: the time guards no other data.
+      last_activity_.store(clock::now(), std::memory_order_relaxed);
+      task<> step = *ended ? to.shut_down() : write_buffered(from, to, total);
+      auto wrote = co_await attempt(std::move(step));
+      if (wrote.is_cancellation()) {
+        co_return;
+      }
+      is_open = wrote && !*ended;
+      if (!wrote) {
+        note(wrote.take_error());
+      }
+    }
+    if (--open_ways_ == 0) {
+      region_.cancel();
+    }
+  }
+
+  task<> watch(const byte_sink& first, const byte_sink& second, clock::duration idle_timeout) {
+    const auto deadline = [&] {
+      return later_by(last_activity_.load(std::memory_order_relaxed), idle_timeout);
+    };
+    while (clock::now() < deadline()) {
+      if (const auto slept = co_await attempt(sleep_until(deadline())); !slept) {
+        co_return;
+      }
+    }
+    stop(failure{std::errc::timed_out,
+                 fmt::format("relay between {} and {} (idle)", first.name(), second.name())});
+  }
+
+  void note(failure why) noexcept {
+    if (!why.is_cancellation() && !has_failed_.exchange(true)) {
+      first_failure_.emplace(std::move(why));
+    }
+  }
+
+  void stop(failure why) noexcept {
+    note(std::move(why));
+    region_.cancel();
+  }
+
+  enclosure region_{"a relay"};
+  std::atomic<clock::time_point> last_activity_{clock::now()};
+  std::atomic<int> open_ways_{2};
+  /// Whoever sets the flag writes the failure, which is read once all three have ended.
+  std::atomic<bool> has_failed_{false};
+  std::optional<failure> first_failure_;
+};
+
+}  // namespace
+
+fallible<std::uint64_t> copy_to_end(buffered_input& from, byte_sink& to) {
+  for (std::uint64_t total = 0;;) {
+    auto ended = co_await attempt(from.at_end());
+    if (!ended) {
+      co_return ended.take_error();
+    }
+    if (*ended) {
+      co_return total;
+    }
+    if (auto wrote = co_await attempt(write_buffered(from, to, total)); !wrote) {
+      co_return wrote.take_error();
+    }
+  }
+}
+
+fallible<io::relay_totals> relay_between(relay_end first, relay_end second,
+                                         clock::duration idle_timeout) {
+  running_relay relay;
+  co_return co_await attempt(relay.run(first, second, clamp_duration(idle_timeout)));
+}
+
+}  // namespace whorl::detail

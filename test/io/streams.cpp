@@ -1,0 +1,139 @@
+#include "support/streams.hpp"
+
+#include <whorl/io/copy.hpp>
+#include <whorl/io/memory_stream.hpp>
+#include <whorl/io/write.hpp>
+
+#include <algorithm>
+
+namespace whorl::test {
+namespace {
+
+using io::memory_stream;
+
+static_assert(io::stream<memory_stream>);
+static_assert(io::readable_stream<io::buffered_reader<memory_stream>>);
+static_assert(!io::writable_stream<io::buffered_reader<memory_stream>>);
+
+task<> send_and_shut(memory_stream& stream, std::string_view text) {
+  co_await stream.write_all(text);
+  stream.shutdown_write();
+}
+
+TEST_CASE("writes to a memory stream are never interleaved, vectored ones included") {
+  auto ends = memory_stream::pair(7);
+  const auto write_letter = [&](std::size_t index) -> task<> {
+    const std::string half(50, static_cast<char>('a' + index));
+    co_await io::write_all(ends.first, half, "", std::as_bytes(std::span{half}));
+  };
+  const auto send = [&]() -> task<> {
+    co_await when_all(20, write_letter);
+    co_await io::shutdown_write(ends.first);
+  };
+  std::string got =
+      std::get<1>(run(each_worker_count(), when_all(send(), read_to_end(ends.second))));
+  CHECK(got.size() == 2000);
+  CHECK(std::unique(got.begin(), got.end()) - got.begin() == 20);
+}
+
+TEST_CASE("a memory stream refuses writes after one was cut short, until it is asked") {
+  auto ends = memory_stream::pair(4);
+  runtime rt;
+  CHECK_FALSE(rt.block_on(as_result(with_timeout(5ms, ends.first.write_all("abcdefgh")))));
+  CHECK(rt.block_on(as_result(ends.first.write_all("x"))).error() ==
+        std::errc::operation_not_permitted);
+  CHECK(ends.first.take_interrupted_write() == 4);
+  CHECK(std::get<1>(rt.block_on(
+            when_all(send_and_shut(ends.first, "efgh"), read_to_end(ends.second)))) == "abcdefgh");
+}
+
+TEST_CASE("closing a memory stream ends its peer's reads and fails its writes") {
+  auto ends = memory_stream::pair();
+  runtime rt;
+  rt.block_on(ends.first.write_all("last"));
+  ends.first.close();
+  CHECK(rt.block_on(read_to_end(ends.second)) == "last");
+  CHECK(rt.block_on(as_result(ends.second.write_all("x"))).error() == std::errc::broken_pipe);
+  CHECK_THROWS_AS(ends.first.shutdown_write(), usage_error);
+}
+
+TEST_CASE("a copy from a buffered reader carries on where a timeout stopped it") {
+  auto in = memory_stream::pair();
+  auto out = memory_stream::pair(100);
+  io::buffered_reader reader{in.second};
+  const std::string sent = numbered_text(200'000);
+  const auto copy_in_bursts = [&]() -> task<int> {
+    for (int cuts = 0;; ++cuts) {
+      if (const auto done = co_await as_result(with_timeout(200us, io::copy(reader, out.first)))) {
+        out.first.shutdown_write();
+        co_return cuts;
+      }
+    }
+  };
+  const auto receive_late = [&]() -> task<std::string> {
+    co_await sleep_for(20ms);
+    co_return co_await read_to_end(out.second);
+  };
+  const auto [nothing, cuts, received] =
+      run(each_worker_count(),
+          when_all(send_and_shut(in.first, sent), copy_in_bursts(), receive_late()));
+  CHECK(cuts > 0);
+  CHECK(received == sent);
+}
+
+struct relayed_ends {
+  std::pair<memory_stream, memory_stream> front = memory_stream::pair(1000);
+  std::pair<memory_stream, memory_stream> back = memory_stream::pair(1000);
+  memory_stream& client = front.first;
+  memory_stream& server = back.second;
+
+  auto relay(clock::duration idle) { return as_result(io::relay(front.second, back.first, idle)); }
+};
+
+TEST_CASE("a relay passes a half-close on, and keeps the other way open") {
+  relayed_ends ends;
+  const std::string request = numbered_text(50'000);
+  const auto answer_after_end = [&]() -> task<> {
+    const std::string got = co_await read_to_end(ends.server) + "!";
+    co_await send_and_shut(ends.server, got);
+  };
+  const auto done =
+      run(each_worker_count(), when_all(ends.relay(1h), read_to_end(ends.client),
+                                        send_and_shut(ends.client, request), answer_after_end()));
+  CHECK(std::get<0>(done)->first_to_second == 50'000);
+  CHECK(std::get<0>(done)->second_to_first == 50'001);
+  CHECK(std::get<1>(done) == request + "!");
+}
+
+TEST_CASE("a relay times out only once both ways have been idle") {
+  relayed_ends ends;
+  clock::time_point last_sent;
+  const auto trickle = [&]() -> task<> {
+    for (int i = 0; i < 30; ++i) {
+      co_await sleep_for(10ms);
+      last_sent = clock::now();
+      co_await ends.server.write_all("x");
+    }
+  };
+  CHECK(std::get<0>(run(when_all(ends.relay(200ms), trickle()))).error() == std::errc::timed_out);
+  CHECK(clock::now() - last_sent >= 200ms);
+}
+
+TEST_CASE("a relay delivers the last words of a peer that it can no longer write to") {
+  relayed_ends ends;
+  runtime rt{each_worker_count()};
+  rt.block_on(when_all(ends.client.write_all("upload"), ends.server.write_all("too large")));
+  ends.server.close();
+  CHECK(rt.block_on(ends.relay(1h)).error() == std::errc::broken_pipe);
+  CHECK(rt.block_on(read_to_end(ends.client)) == "too large");
+}
+
+TEST_CASE("a relay can be cancelled") {
+  relayed_ends ends;
+  CHECK(message_thrown_by([&] {
+          static_cast<void>(run(each_worker_count(), with_timeout(1ms, ends.relay(1h))));
+        }).starts_with("with_timeout"));
+}
+
+}  // namespace
+}  // namespace whorl::test
