@@ -1,0 +1,119 @@
+#include "sched/hogs.hpp"
+
+#include <atomic>
+#include <thread>
+
+namespace whorl::test {
+namespace {
+
+void await_retirement(const runtime& rt) {
+  block_until([&] { return rt.stats().spare_threads == 0; });
+  block_until([] { return threads_named("whorl-spare").empty(); });
+}
+
+TEST_CASE("blocked workers get spares up to the cap, and no task is lost beyond it") {
+  hogs hog;
+  runtime rt{{.workers = 2, .max_spares = 5}};
+  hog.start(rt, &hogs::block, 7);
+  auto beyond = rt.submit([] { return 1; });
+  std::this_thread::sleep_for(30ms);
+  CHECK(rt.stats().spare_threads == 5);
+  CHECK_FALSE(beyond.is_ready());
+  hog.end();
+  CHECK(beyond.get() == 1);
+}
+
+TEST_CASE("a lone worker gets no spare, so its tasks never run in parallel") {
+  hogs hog;
+  runtime rt{{.workers = 1}};
+  auto sleeper = rt.submit([] { return sleep_for(5ms); });
+  hog.start(rt, GENERATE(&hogs::block, &hogs::spin), 1);
+  auto next = rt.submit([] {});
+  std::this_thread::sleep_for(40ms);
+  CHECK(rt.stats().spare_threads == 0);
+  CHECK_FALSE(next.is_ready());
+  hog.end();
+  sleeper.get();
+}
+
+TEST_CASE("long computations that timers start do not become a thread each") {
+  hogs hog;
+  runtime rt{{.workers = 2}};
+  for (int i = 0; i < 100; ++i) {
+    rt.submit([&]() -> task<> {
+      co_await sleep_for(20ms);
+      co_await hog.spin();
+    });
+  }
+  block_until([&] { return hog.started() >= 2; });
+  std::this_thread::sleep_for(100ms);
+  CHECK(hog.started() <= 3);
+  hog.end();
+}
+
+TEST_CASE("spares retire, and the timers and I/O that tasks left on them go on") {
+  hogs first;
+  hogs second;
+  letterbox box;
+  letterbox silent;
+  runtime rt{{.workers = 2, .backend = GENERATE(backend::automatic, backend::epoll)}};
+  first.start(rt, &hogs::block, 2);
+  auto reader = rt.submit(&letterbox::read, &box);
+  auto cancelled_reader = rt.submit(&letterbox::read, &silent);
+  auto sleeper = rt.submit([] { return sleep_for(400ms); });
+  auto cancelled_sleeper = rt.submit(forever);
+  block_until([&] { return rt.stats().tasks_live == 6 || sleeper.is_ready(); });
+  first.end();
+  await_retirement(rt);
+
+  CHECK(rt.stats().total.io_in_flight == 2);
+  box.post('x');
+  CHECK(reader.get() == 'x');
+  sleeper.get();
+  cancelled_reader.cancel();
+  cancelled_sleeper.cancel();
+  CHECK(code_thrown_by([&] { cancelled_reader.get(); }) == std::errc::operation_canceled);
+  CHECK(code_thrown_by([&] { cancelled_sleeper.get(); }) == std::errc::operation_canceled);
+
+  // The same spares come back, on new threads.
+  second.start(rt, &hogs::block, 2);
+  reader = rt.submit(&letterbox::read, &box);
+  rt.block_on(sleep_for(1ms));
+  box.post('y');
+  CHECK(reader.get() == 'y');
+  second.end();
+}
+
+TEST_CASE("spares retire while the runtime is busy, and pass on the work that they have") {
+  hogs blockers;
+  hogs computations;
+  runtime rt{{.workers = 2}};
+  blockers.start(rt, &hogs::block, 2);
+  computations.start(rt, &hogs::fork_for_ever, 4);
+  blockers.end();
+  await_retirement(rt);
+  CHECK(rt.stats().tasks_live == 4);
+  computations.end();
+  rt.shutdown();
+  CHECK(rt.await_termination(50s));
+}
+
+TEST_CASE("a spare that cannot start is reported once, and started when that is possible") {
+  hogs hog;
+  error_log log;
+  runtime rt{{.workers = 2, .on_error = log.handler()}};
+  handle<int> waiting;
+  {
+    const thread_famine famine;
+    hog.start(rt, &hogs::block, 2);
+    waiting = rt.submit([] { return 1; });
+    block_until([&] { return !log.messages().empty(); });
+  }
+  CHECK(waiting.get() == 1);
+  REQUIRE(log.messages().size() == 1);
+  CHECK_THAT(log.messages()[0], mentions("start a whorl-spare thread"));
+  hog.end();
+}
+
+}  // namespace
+}  // namespace whorl::test
