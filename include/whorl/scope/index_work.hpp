@@ -101,11 +101,25 @@ struct reduce_body {
   void run(std::size_t from, std::size_t to) {
     loop_copy_t<Combine> join = *combine;
     loop_copy_t<Map> call = *map;
+    // The cast keeps a `combine` that gives its first argument back from moving it onto itself.
+    const auto add = [&](T&& left, auto&& right) {
+      return static_cast<T>(
+          std::invoke(join, std::move(left), std::forward<decltype(right)>(right)));
+    };
     In in = offset_by(input, from);
+    const In end = offset_by(input, to);
     T sum = total ? std::move(*total) : static_cast<T>(std::invoke(call, *in++));
-    for (const In end = offset_by(input, to); in != end; ++in) {
-      // The cast keeps a `combine` that gives its first argument back from moving it onto itself.
-      sum = static_cast<T>(std::invoke(join, std::move(sum), std::invoke(call, *in)));
+    if constexpr (std::is_arithmetic_v<T>) {
+      // Pairs do not wait for the running sum, and share the cost of the loop.
+      const auto pair_at = [&](const In& at) {
+        return add(static_cast<T>(std::invoke(call, at[0])), std::invoke(call, at[1]));
+      };
+      for (; end - in >= 4; in += 4) {
+        sum = add(T{sum}, add(pair_at(in), pair_at(in + 2)));
+      }
+    }
+    for (; in != end; ++in) {
+      sum = add(std::move(sum), std::invoke(call, *in));
     }
     total.emplace(std::move(sum));
   }

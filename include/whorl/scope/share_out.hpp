@@ -47,7 +47,7 @@ template <divisible_work Work>
 [[gnu::noinline]] work_stop work_undisturbed(Work& work, pace& speed) {
   // A block is sized for steps like the last ones. If these prove far dearer, the monitor or a
   // canceller raises the attention flag, which is read this often.
-  constexpr std::size_t stride = 128;
+  constexpr std::size_t stride = 256;
   speed.resume();
   do {
     const std::size_t block = speed.block();
