@@ -1,6 +1,7 @@
 #include "sched/timer_wheel.hpp"
 
 #include <whorl/base/contract.hpp>
+#include <whorl/base/random.hpp>
 #include <whorl/core/thread_context.hpp>
 
 #include <algorithm>
@@ -11,20 +12,8 @@
 namespace whorl::detail {
 namespace {
 
-constexpr unsigned tick_bits = 10;
-
 std::uint64_t nanoseconds_of(clock::time_point time) noexcept {
   return static_cast<std::uint64_t>(std::max<clock::rep>(time.time_since_epoch().count(), 0));
-}
-
-/// Deadlines round up and the present rounds down, so no timer is early.
-std::uint64_t tick_of_deadline(clock::time_point deadline) noexcept {
-  return (nanoseconds_of(deadline) + (1U << tick_bits) - 1) >> tick_bits;
-}
-
-clock::time_point time_of(std::uint64_t tick) noexcept {
-  const std::uint64_t count = std::min(tick << tick_bits, nanoseconds_of(clock::time_point::max()));
-  return clock::time_point{clock::duration{static_cast<clock::rep>(count)}};
 }
 
 }  // namespace
@@ -50,6 +39,17 @@ bool timer::disarm() noexcept {
   return false;
 }
 
+// Deadlines round up and the present rounds down, so no timer is early.
+timer_wheel::tick timer_wheel::tick_of_deadline(clock::time_point deadline) const noexcept {
+  return (nanoseconds_of(deadline) + (1U << tick_bits_) - 1) >> tick_bits_;
+}
+
+clock::time_point timer_wheel::time_of(tick when) const noexcept {
+  const std::uint64_t count =
+      std::min(when << tick_bits_, nanoseconds_of(clock::time_point::max()));
+  return clock::time_point{clock::duration{static_cast<clock::rep>(count)}};
+}
+
 // A timer that is overdue shares the place of those that are due just now.
 timer_wheel::place timer_wheel::place_of(tick when) const noexcept {
   when = std::max(when, reached_);
@@ -71,7 +71,12 @@ void timer_wheel::insert(timer& added) noexcept {
   const place at = place_of(when);
   slot& into = slot_at(at);
   into.earliest = into.timers.empty() ? when : std::min(into.earliest, when);
-  into.timers.push_back(added);
+  if (kind_ == timekeeping::simulated && !into.timers.empty() && random_below(2) == 0)
+      [[unlikely]] {
+    into.timers.push_front(added);
+  } else {
+    into.timers.push_back(added);
+  }
   levels_[at.level].occupied |= std::uint64_t{1} << at.digit;
 }
 
@@ -79,6 +84,7 @@ void timer_wheel::erase(timer& removed) noexcept {
   const place at = place_of(tick_of_deadline(removed.deadline_));
   intrusive_list<timer>& timers = slot_at(at).timers;
   timers.erase(removed);
+  --size_;
   intrusive_list<timer>::mark_absent(removed);
   if (timers.empty()) {
     levels_[at.level].occupied &= ~(std::uint64_t{1} << at.digit);
@@ -88,6 +94,7 @@ void timer_wheel::erase(timer& removed) noexcept {
 void timer_wheel::add(timer& added) noexcept {
   const std::lock_guard lock{lock_};
   insert(added);
+  ++size_;
   if (added.deadline_ < earliest_.load(std::memory_order_relaxed)) {
     earliest_.store(added.deadline_, std::memory_order_relaxed);
   }
@@ -125,12 +132,16 @@ timer* timer_wheel::take_due(tick now) noexcept {
   return nullptr;
 }
 
-void timer_wheel::expire_due(clock::time_point now) noexcept {
+void timer_wheel::expire_due(clock::time_point now, std::size_t most) noexcept {
   std::unique_lock lock{lock_};
   if (expiring_.load(std::memory_order_relaxed) != nullptr) {
     return;  // Another thread is at it, and leaves `earliest_` right.
   }
-  while (timer* const due = take_due(nanoseconds_of(now) >> tick_bits)) {
+  for (; most != 0; --most) {
+    timer* const due = take_due(nanoseconds_of(now) >> tick_bits_);
+    if (due == nullptr) {
+      break;
+    }
     expiring_.store(due, std::memory_order_release);
     lock.unlock();
     due->expire();

@@ -16,6 +16,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -23,6 +24,13 @@ namespace whorl::detail {
 
 class timer_wheel {
  public:
+  /// In a simulation a tick is a nanosecond, and timers that are due together have a seeded order.
+  enum class timekeeping : bool { real, simulated };
+
+  timer_wheel() noexcept : timer_wheel{timekeeping::real} {}
+  explicit timer_wheel(timekeeping kind) noexcept
+      : kind_{kind}, tick_bits_{kind == timekeeping::real ? 10U : 0U} {}
+
   void add(timer& added) noexcept;
 
   /// False if the timer is not in the wheel.
@@ -33,21 +41,24 @@ class timer_wheel {
     return expiring_.load(std::memory_order_acquire) == &candidate;
   }
 
-  /// Expires the timers that are due at `now`, earliest first.
-  void expire(clock::time_point now) noexcept {
+  /// Expires the timers that are due at `now`, earliest first, and no more than `most`.
+  void expire(clock::time_point now, std::size_t most = SIZE_MAX) noexcept {
     // Relaxed: the owner sees its own additions, and the monitor looks again soon.
     if (now >= earliest_.load(std::memory_order_relaxed)) {
-      expire_due(now);
+      expire_due(now, most);
     }
   }
 
   /// No timer is due before this. The maximum, if there is no timer.
   [[nodiscard]] clock::time_point next_deadline() noexcept;
 
+  /// How many timers are armed. Only for a wheel that no other thread uses.
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
  private:
   using tick = std::uint64_t;
   static constexpr unsigned digit_bits = 6;
-  static constexpr unsigned level_count = 9;
+  static constexpr unsigned level_count = 11;
 
   struct slot {
     intrusive_list<timer> timers;
@@ -63,19 +74,24 @@ class timer_wheel {
     unsigned digit;
   };
 
+  [[nodiscard]] tick tick_of_deadline(clock::time_point deadline) const noexcept;
+  [[nodiscard]] clock::time_point time_of(tick when) const noexcept;
   [[nodiscard]] place place_of(tick when) const noexcept;
   [[nodiscard]] std::optional<place> first_occupied() const noexcept;
   slot& slot_at(place at) noexcept { return levels_[at.level].slots[at.digit]; }
   void insert(timer& added) noexcept;
   void erase(timer& removed) noexcept;
   timer* take_due(tick now) noexcept;
-  void expire_due(clock::time_point now) noexcept;
+  void expire_due(clock::time_point now, std::size_t most) noexcept;
   clock::time_point refresh_earliest() noexcept;
 
   spin_lock lock_;
+  timekeeping kind_;
+  unsigned tick_bits_;
   std::atomic<clock::time_point> earliest_{clock::time_point::max()};
   std::atomic<const timer*> expiring_{nullptr};
   tick reached_ = 0;
+  std::size_t size_ = 0;
   std::array<ring, level_count> levels_;
 };
 
