@@ -12,3 +12,5 @@ target_include_directories(whorl
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(whorl PUBLIC Threads::Threads PRIVATE fmt::fmt PkgConfig::whorl_liburing)
+
+add_subdirectory(testing)

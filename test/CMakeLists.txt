@@ -6,7 +6,7 @@ whorl_add_folders(whorl_test_support support)
 set_target_properties(whorl_test_support PROPERTIES UNITY_BUILD OFF)
 whorl_warnings(whorl_test_support)
 target_include_directories(whorl_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(whorl_test_support PUBLIC whorl::whorl Catch2::Catch2 fmt::fmt)
+target_link_libraries(whorl_test_support PUBLIC whorl::testing Catch2::Catch2 fmt::fmt)
 
 # Runs a command as two tests: on the driver that a runtime picks by itself, and on epoll.
 function(whorl_test_both_drivers name)
@@ -28,7 +28,7 @@ function(whorl_add_tests folder)
   whorl_test_both_drivers(${folder} test_${folder})
 endfunction()
 
-foreach(layer base core sched scope time sync io net fs runtime)
+foreach(layer base core sched scope time sync io net fs runtime testing)
   whorl_add_tests(${layer})
 endforeach()
 

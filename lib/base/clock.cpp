@@ -3,8 +3,8 @@
 namespace whorl {
 
 clock::time_point clock::now() noexcept {
-  if (detail::virtual_now != nullptr) [[unlikely]] {
-    return *detail::virtual_now;
+  if (detail::is_simulated()) [[unlikely]] {
+    return detail::virtual_clock::current->read();
   }
   return std::chrono::steady_clock::now();
 }

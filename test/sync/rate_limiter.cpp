@@ -1,27 +1,23 @@
 #include "sync/support.hpp"
 
 #include <whorl/sync/rate_limiter.hpp>
+#include <whorl/testing/simulate.hpp>
 
 namespace whorl::test {
 namespace {
 
 TEST_CASE("a rate_limiter gives its burst at once, and then tokens as time passes") {
-  clock::time_point now{1h};
-  detail::virtual_now = &now;
-  rate_limiter limiter{4, 1s, 3};
-  const auto take_all = [&] {
-    int taken = 0;
-    while (limiter.try_acquire()) {
-      ++taken;
-    }
-    return taken;
-  };
   std::vector<int> taken;
-  for (const auto pause : {0ms, 249ms, 2ms, 500ms, 60'000ms}) {
-    now += pause;
-    taken.push_back(take_all());
-  }
-  detail::virtual_now = nullptr;
+  testing::simulate(1, [&]() -> task<> {
+    rate_limiter limiter{4, 1s, 3};
+    for (const auto pause : {0ms, 249ms, 2ms, 500ms, 60'000ms}) {
+      co_await sleep_for(pause);
+      taken.push_back(0);
+      while (limiter.try_acquire()) {
+        ++taken.back();
+      }
+    }
+  });
   CHECK(taken == std::vector{3, 0, 1, 2, 3});
 }
 

@@ -18,8 +18,22 @@ struct clock {
 
 namespace detail {
 
-/// While not null, what `clock::now()` reports on this thread.
-inline constinit thread_local const clock::time_point* virtual_now = nullptr;
+/// The time of a simulation.
+class virtual_clock {
+ public:
+  /// While not null, what `clock::now()` reads on this thread.
+  static inline constinit thread_local virtual_clock* current = nullptr;
+
+  virtual clock::time_point read() noexcept = 0;
+
+ protected:
+  ~virtual_clock() = default;
+};
+
+/// Whether this thread is inside `testing::simulate`.
+inline bool is_simulated() noexcept {
+  return virtual_clock::current != nullptr;
+}
 
 /// Rounds up to the clock's unit. What is negative or not a number gives zero, and what is too
 /// long gives the maximum.

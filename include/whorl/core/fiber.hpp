@@ -86,6 +86,7 @@ class fiber : public list_node, public job {
   friend class group;
   friend class whorl::waiter;
   friend class cancellation;
+  friend class simulation_root;
 
   static constexpr std::uint8_t cancelled = 1;
   static constexpr std::uint8_t attached = 2;

@@ -85,6 +85,7 @@ class group : public waiter {
 
  private:
   friend class fiber;
+  friend class simulation_root;
 
   /// Puts the group in its owner's wait slot; true if the owner had better be linked next.
   bool attach_locked(cancellation& sweep) noexcept;

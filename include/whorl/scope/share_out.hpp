@@ -65,8 +65,10 @@ template <divisible_work Work>
         return work_stop::done;
       }
       taken += steps;
+      // Other runtimes raise the flag too, which must not change the course of a simulation.
     } while (taken < block &&
-             context.stack_limit.load(std::memory_order_relaxed) != thread_context::attention);
+             (context.stack_limit.load(std::memory_order_relaxed) != thread_context::attention ||
+              is_simulated()));
     speed.block_ended(taken);
   } while (!context.needs_attention());
   return work_stop::must_pause;
