@@ -14,14 +14,8 @@ constexpr std::uint64_t cancel_tag = 0;
 constexpr std::uint64_t watch_tag = 1;
 
 void prepare_file_entry(io_uring_sqe& entry, const request& fresh) noexcept {
-  if (fresh.action == verb::read || fresh.action == verb::write) {
-    ::io_uring_prep_rw(is_output(fresh.action) ? IORING_OP_WRITE : IORING_OP_READ, &entry, fresh.fd,
-                       fresh.data, fresh.length, fresh.offset);
-    return;
-  }
-  const auto& message = *static_cast<const msghdr*>(fresh.data);
-  ::io_uring_prep_rw(is_output(fresh.action) ? IORING_OP_WRITEV : IORING_OP_READV, &entry, fresh.fd,
-                     message.msg_iov, static_cast<unsigned>(message.msg_iovlen), fresh.offset);
+  ::io_uring_prep_rw(is_output(fresh.action) ? IORING_OP_WRITE : IORING_OP_READ, &entry, fresh.fd,
+                     fresh.data, fresh.length, fresh.offset);
 }
 
 }  // namespace
@@ -44,9 +38,9 @@ bool uring_driver::suits_ring(const request& fresh) const noexcept {
     case verb::read:
     case verb::write:
     case verb::write_message:
-      return is_stream || fresh.kind == medium::file;
-    case verb::read_message:
-      return fresh.kind == medium::file;
+      // Not at a file's own position: a ring write that meets a full disk part-way gives its count
+      // and leaves the position where it was, so the rest would overwrite the start.
+      return is_stream || (fresh.kind == medium::file && fresh.offset != io_call::current_position);
     default:
       return false;
   }

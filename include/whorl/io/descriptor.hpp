@@ -100,8 +100,8 @@ class descriptor {
   /// `bad_file_descriptor`, and the last of them closes it. None may be starting on another thread.
   void close() noexcept { file_.reset(); }
 
-  /// Whether this is a regular file or a block device. Unless `driver_does_files()`, operations on
-  /// those block the worker.
+  /// Whether this is a regular file or a block device. Operations on those block the worker, but
+  /// for the two with an offset if `driver_does_files()`. An `fs::file` never does.
   [[nodiscard]] bool is_file() const;
 
   [[nodiscard]] int native_handle() const;
@@ -123,7 +123,7 @@ class descriptor {
   std::unique_ptr<detail::open_file, detail::open_file_closer> file_;
 };
 
-/// In a task: whether its runtime reads and writes files without blocking a worker.
+/// In a task: whether its runtime reads and writes files at an offset without blocking a worker.
 [[nodiscard]] bool driver_does_files() noexcept;
 
 /// Waits until reading `fd` would not block, which includes its end and an error. `fd` is borrowed,

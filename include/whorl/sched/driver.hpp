@@ -49,7 +49,7 @@ class driver {
   /// Any thread. A driver of the same kind, for one more worker. Throws `std::system_error`.
   [[nodiscard]] virtual std::unique_ptr<driver> make_sibling() const = 0;
 
-  /// False if a request on a `medium::file` would block the worker.
+  /// False if a request on a `medium::file`, with an offset, would block the worker.
   [[nodiscard]] virtual bool does_files() const noexcept = 0;
 };
 
