@@ -106,15 +106,15 @@ TEST_CASE("a buffered read that times out or meets the end keeps its bytes") {
   rt.block_on(ends.second.write_all("f\n"));
   CHECK(rt.block_on(reader.read_line()) == "half");
 
-  const std::string sent = numbered_text(60'000);
+  const std::string sent = patterned(60'000);
   std::string record(sent.size() + 1, '\0');
   rt.block_on(ends.second.write_all(sent));
-  CHECK(times_out(reader.read_exact(as_room(record))));
+  CHECK(times_out(reader.read_exact(room_in(record))));
   ends.second.shutdown_write();
-  CHECK(code_thrown_by([&] { rt.block_on(reader.read_exact(as_room(record))); }) ==
+  CHECK(code_thrown_by([&] { rt.block_on(reader.read_exact(room_in(record))); }) ==
         io::errc::unexpected_end);
   record.assign(sent.size(), '\0');
-  rt.block_on(reader.read_exact(as_room(record)));
+  rt.block_on(reader.read_exact(room_in(record)));
   CHECK(record == sent);
   CHECK(rt.block_on(reader.at_end()));
 }
@@ -132,7 +132,7 @@ TEST_CASE("a buffered writer holds small writes back until it is flushed") {
   runtime rt;
   rt.block_on(writer.write_all("abc"));
   rt.block_on(writer.write_all("defgh"));
-  CHECK_FALSE(rt.block_on(as_result(with_timeout(1ms, ends.second.read_some(as_room(room))))));
+  CHECK_FALSE(rt.block_on(as_result(with_timeout(1ms, ends.second.read_some(room_in(room))))));
   rt.block_on(writer.write_all("more than it holds"));
   rt.block_on(writer.write_all("!"));
   rt.block_on(writer.shutdown_write());
@@ -142,7 +142,7 @@ TEST_CASE("a buffered writer holds small writes back until it is flushed") {
 TEST_CASE("a buffered writer that keeps timing out loses and repeats nothing") {
   auto ends = memory_stream::pair(64);
   io::buffered_writer writer{std::move(ends.first), 1000};
-  const std::string sent = numbered_text(100'000);
+  const std::string sent = patterned(100'000);
   const auto send = [&]() -> task<int> {
     int cuts = 0;
     for (std::size_t at = 0, size = 1; at < sent.size(); at += size, size = size * 7 % 2999) {

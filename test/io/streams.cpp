@@ -61,7 +61,7 @@ TEST_CASE("a copy from a buffered reader carries on where a timeout stopped it")
   auto in = memory_stream::pair();
   auto out = memory_stream::pair(100);
   io::buffered_reader reader{in.second};
-  const std::string sent = numbered_text(200'000);
+  const std::string sent = patterned(200'000);
   const auto copy_in_bursts = [&]() -> task<int> {
     for (int cuts = 0;; ++cuts) {
       if (const auto done = co_await as_result(with_timeout(200us, io::copy(reader, out.first)))) {
@@ -92,7 +92,7 @@ struct relayed_ends {
 
 TEST_CASE("a relay passes a half-close on, and keeps the other way open") {
   relayed_ends ends;
-  const std::string request = numbered_text(50'000);
+  const std::string request = patterned(50'000);
   const auto answer_after_end = [&]() -> task<> {
     const std::string got = co_await read_to_end(ends.server) + "!";
     co_await send_and_shut(ends.server, got);

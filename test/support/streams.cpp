@@ -6,15 +6,6 @@
 
 namespace whorl::test {
 
-std::string numbered_text(std::size_t size) {
-  std::string text;
-  for (std::size_t number = 0; text.size() < size; ++number) {
-    text += std::to_string(number) + ' ';
-  }
-  text.resize(size);
-  return text;
-}
-
 std::string message_thrown_by(const std::function<void()>& action) {
   try {
     action();

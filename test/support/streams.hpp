@@ -2,27 +2,19 @@
 
 #include <whorl/io/stream.hpp>
 
-#include "support/support.hpp"
+#include "support/descriptors.hpp"
 
-#include <array>
 #include <filesystem>
 #include <span>
 #include <string>
 
 namespace whorl::test {
 
-/// Bytes in which a piece that is lost, doubled or out of place shows.
-std::string numbered_text(std::size_t size);
-
-inline std::span<std::byte> as_room(std::string& text) {
-  return std::as_writable_bytes(std::span{text});
-}
-
 template <io::readable_stream Source>
 task<std::string> read_to_end(Source& source) {
   std::string all;
   std::string piece(5'000, '\0');
-  while (const std::size_t count = co_await source.read_some(as_room(piece))) {
+  while (const std::size_t count = co_await source.read_some(room_in(piece))) {
     all.append(piece, 0, count);
   }
   co_return all;
