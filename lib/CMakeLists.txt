@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(whorl_liburing REQUIRED IMPORTED_TARGET liburing>=2.3)
+pkg_check_modules(whorl_libcares REQUIRED IMPORTED_TARGET libcares>=1.18)
 
 add_library(whorl)
 add_library(whorl::whorl ALIAS whorl)
@@ -11,6 +12,15 @@ target_compile_features(whorl PUBLIC cxx_std_20)
 target_include_directories(whorl
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(whorl PUBLIC Threads::Threads PRIVATE fmt::fmt PkgConfig::whorl_liburing)
+target_link_libraries(whorl PUBLIC Threads::Threads
+  PRIVATE fmt::fmt PkgConfig::whorl_liburing PkgConfig::whorl_libcares)
+
+option(WHORL_BUILD_TLS "Build whorl::tls if OpenSSL 3 is found" ON)
+if(WHORL_BUILD_TLS)
+  find_package(OpenSSL 3)
+  if(OpenSSL_FOUND)
+    add_subdirectory(tls)
+  endif()
+endif()
 
 add_subdirectory(testing)

@@ -10,3 +10,6 @@ endfunction()
 
 whorl_add_sample(echo_server)
 whorl_add_sample(echo_client)
+if(TARGET whorl::tls)
+  whorl_add_sample(tls_proxy whorl::tls)
+endif()

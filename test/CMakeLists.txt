@@ -38,4 +38,14 @@ if(TARGET echo_server)
     ${CMAKE_CURRENT_SOURCE_DIR}/samples/echo.py $<TARGET_FILE:echo_server> $<TARGET_FILE:echo_client>)
 endif()
 
+if(TARGET whorl::tls)
+  find_package(OpenSSL 3 REQUIRED)
+  whorl_add_tests(tls whorl::tls OpenSSL::SSL)
+endif()
+
+if(TARGET tls_proxy)
+  whorl_test_both_drivers(tls_proxy Python3::Interpreter
+    ${CMAKE_CURRENT_SOURCE_DIR}/samples/tls_proxy.py $<TARGET_FILE:tls_proxy>)
+endif()
+
 add_subdirectory(build)

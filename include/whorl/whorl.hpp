@@ -57,15 +57,19 @@
 #include <whorl/io/buffer.hpp>
 #include <whorl/io/buffered_reader.hpp>
 #include <whorl/io/buffered_writer.hpp>
+#include <whorl/io/child_process.hpp>
+#include <whorl/io/command.hpp>
 #include <whorl/io/copy.hpp>
 #include <whorl/io/descriptor.hpp>
 #include <whorl/io/memory_stream.hpp>
+#include <whorl/io/pipe.hpp>
 #include <whorl/io/signal_set.hpp>
 #include <whorl/io/standard_streams.hpp>
 #include <whorl/io/stream.hpp>
 #include <whorl/io/write.hpp>
 
 #include <whorl/net/endpoint.hpp>
+#include <whorl/net/resolver.hpp>
 #include <whorl/net/serve.hpp>
 #include <whorl/net/tcp_listener.hpp>
 #include <whorl/net/tcp_stream.hpp>

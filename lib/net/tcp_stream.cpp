@@ -3,7 +3,6 @@
 #include "io/open_file.hpp"
 #include "net/socket_calls.hpp"
 
-#include <fmt/format.h>
 #include <netinet/tcp.h>
 
 #include <algorithm>
@@ -23,15 +22,6 @@ fallible<tcp_stream> tcp_stream::connect(endpoint peer) {
     co_return connected.take_error();
   }
   co_return std::move(stream);
-}
-
-fallible<tcp_stream> tcp_stream::connect(std::string host, std::uint16_t port) {
-  const std::optional<endpoint> peer = endpoint::parse(host, port);
-  if (!peer) {
-    co_return failure{std::errc::invalid_argument,
-                      fmt::format("connect {:?} (not a numeric IPv4 or IPv6 address)", host)};
-  }
-  co_return co_await attempt(connect(*peer));
 }
 
 tcp_stream tcp_stream::adopt(unique_fd connected) {

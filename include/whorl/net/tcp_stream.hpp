@@ -3,6 +3,7 @@
 #include <whorl/core/fallible.hpp>
 #include <whorl/net/basic_socket.hpp>
 #include <whorl/net/endpoint.hpp>
+#include <whorl/net/resolver.hpp>
 
 #include <chrono>
 #include <cstdint>
@@ -19,8 +20,11 @@ class tcp_stream : public stream_socket {
   /// Connects to `peer`. Throws `std::system_error`. Cancelling it leaves no socket behind.
   static fallible<tcp_stream> connect(endpoint peer);
 
-  /// The same for a numeric address.
-  static fallible<tcp_stream> connect(std::string host, std::uint16_t port);
+  /// The same for a host name or a numeric address; it also throws what `names` throws. A name's
+  /// addresses race, IPv6 first, each with a head start of 250 ms on the next. If all fail, the
+  /// message lists them.
+  static fallible<tcp_stream> connect(std::string host, std::uint16_t port,
+                                      resolver names = resolver{});
 
   /// Takes over a connected socket, on the terms of `io::descriptor::adopt`, and leaves its options
   /// as they are. Throws `std::system_error`, also for another sort of descriptor.

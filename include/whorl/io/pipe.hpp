@@ -1,0 +1,16 @@
+#pragma once
+
+#include <whorl/io/descriptor.hpp>
+
+namespace whorl::io {
+
+/// The two ends of a pipe. Closing the writer lets the reader come to its end.
+struct pipe_ends {
+  descriptor reader;
+  descriptor writer;
+};
+
+/// Makes a pipe. Throws `std::system_error`. Any thread may call it.
+pipe_ends make_pipe();
+
+}  // namespace whorl::io

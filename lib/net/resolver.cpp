@@ -1,0 +1,100 @@
+#include <whorl/net/resolver.hpp>
+
+#include <whorl/core/yield.hpp>
+
+#include "net/dns_lookup.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace whorl::net {
+namespace {
+
+class dns_category final : public std::error_category {
+ public:
+  [[nodiscard]] const char* name() const noexcept override { return "whorl.dns"; }
+
+  [[nodiscard]] std::string message(int code) const override {
+    return static_cast<dns_errc>(code) == dns_errc::not_found ? "No such host"
+                                                              : "No DNS server gave an answer";
+  }
+};
+
+/// Keeps URLs, "host:port" and mistyped addresses from being sent to a server.
+bool is_host_name(std::string_view name) noexcept {
+  constexpr std::size_t longest_name = 253;
+  constexpr std::size_t longest_label = 63;
+  constexpr std::string_view allowed =
+      "0123456789-_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  name.remove_suffix(name.ends_with('.') ? 1 : 0);
+  while (name.size() <= longest_name) {
+    const std::string_view label = name.substr(0, name.find('.'));
+    if (label.empty() || label.size() > longest_label ||
+        label.find_first_not_of(allowed) != std::string_view::npos) {
+      break;
+    }
+    if (label.size() == name.size()) {
+      return label.find_first_not_of("0123456789") != std::string_view::npos;
+    }
+    name.remove_prefix(label.size() + 1);
+  }
+  return false;
+}
+
+/// If one family is broken, the second attempt is then already in the other (RFC 8305).
+std::vector<endpoint> alternate_families(std::vector<endpoint> found) {
+  const auto first_v4 = std::stable_partition(
+      found.begin(), found.end(), [](const endpoint& address) { return address.is_ipv6(); });
+  std::vector<endpoint> ordered;
+  for (auto v6 = found.begin(), v4 = first_v4; ordered.size() < found.size();) {
+    if (v6 != first_v4) {
+      ordered.push_back(*v6++);
+    }
+    if (v4 != found.end()) {
+      ordered.push_back(*v4++);
+    }
+  }
+  return ordered;
+}
+
+fallible<std::vector<endpoint>> resolve_with(resolver_options options, std::string host,
+                                             std::uint16_t port) {
+  if (auto going = co_await attempt(checkpoint()); !going) {
+    co_return going.take_error();
+  }
+  if (const std::optional<endpoint> numeric = endpoint::parse(host, port)) {
+    co_return std::vector<endpoint>(1, *numeric);
+  }
+  if (!is_host_name(host)) {
+    co_return failure{std::errc::invalid_argument,
+                      fmt::format("resolve {:?} (neither a host name nor an address)", host)};
+  }
+  auto found = co_await attempt(detail::look_up(options, host, port));
+  if (!found) {
+    co_return found.take_error();
+  }
+  co_return alternate_families(std::move(*found));
+}
+
+}  // namespace
+
+std::error_code make_error_code(dns_errc code) noexcept {
+  static const dns_category category;
+  return {static_cast<int>(code), category};
+}
+
+resolver::resolver(resolver_options options) : options_{std::move(options)} {
+  detail::expects(options_.timeout.count() > 0 && options_.attempts > 0,
+                  "a resolver's timeout and attempts must be positive");
+}
+
+fallible<std::vector<endpoint>> resolver::resolve(std::string host, std::uint16_t port) const {
+  return resolve_with(options_, std::move(host), port);
+}
+
+fallible<std::vector<endpoint>> resolve(std::string host, std::uint16_t port) {
+  return resolver{}.resolve(std::move(host), port);
+}
+
+}  // namespace whorl::net

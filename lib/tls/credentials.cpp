@@ -1,0 +1,108 @@
+#include <whorl/tls/credentials.hpp>
+
+#include "tls/openssl.hpp"
+
+#include <fmt/format.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+
+namespace whorl::tls {
+namespace {
+
+using detail::openssl_ptr;
+using detail::own_openssl;
+using detail::refuse_credentials;
+
+struct pem_source {
+  openssl_ptr<BIO> text;
+  std::string name;
+};
+
+pem_source open_pem(const std::filesystem::path& path) {
+  openssl_ptr<BIO> text{BIO_new_file(path.c_str(), "re")};
+  if (!text) {
+    const std::error_code code{errno, std::generic_category()};
+    ERR_clear_error();
+    throw std::system_error{code, "open " + path.string()};
+  }
+  return {std::move(text), path.string()};
+}
+
+pem_source view_pem(std::string_view text) {
+  const auto size = static_cast<int>(std::min<std::size_t>(text.size(), INT_MAX));
+  return {own_openssl(BIO_new_mem_buf(text.empty() ? "" : text.data(), size)), "PEM text"};
+}
+
+/// Without this, OpenSSL would ask at the terminal.
+int decline_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* asked) {
+  *static_cast<bool*>(asked) = true;
+  return -1;
+}
+
+openssl_ptr<STACK_OF(X509)> read_certificates(const pem_source& source) {
+  ERR_clear_error();
+  auto certificates = own_openssl(sk_X509_new_null());
+  bool asked = false;
+  while (X509* next = PEM_read_bio_X509(source.text.get(), nullptr, decline_passphrase, &asked)) {
+    if (sk_X509_push(certificates.get(), next) == 0) {
+      X509_free(next);
+      throw std::bad_alloc{};
+    }
+  }
+  if (sk_X509_num(certificates.get()) == 0 ||
+      ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) {
+    refuse_credentials("read PEM certificates from " + source.name);
+  }
+  ERR_clear_error();
+  return certificates;
+}
+
+auto read_identity(const pem_source& chain, const pem_source& key) {
+  auto parsed = std::make_shared<detail::tls_identity>();
+  parsed->intermediates = read_certificates(chain);
+  parsed->certificate.reset(sk_X509_shift(parsed->intermediates.get()));
+  bool encrypted = false;
+  parsed->key.reset(
+      PEM_read_bio_PrivateKey(key.text.get(), nullptr, decline_passphrase, &encrypted));
+  if (!parsed->key) {
+    refuse_credentials(encrypted ? fmt::format("the key in {} needs a passphrase", key.name)
+                                 : "read a PEM private key from " + key.name);
+  }
+  if (X509_check_private_key(parsed->certificate.get(), parsed->key.get()) != 1) {
+    refuse_credentials(fmt::format("the key in {} is not that of the first certificate in {}",
+                                   key.name, chain.name));
+  }
+  return parsed;
+}
+
+auto read_authorities(const pem_source& bundle) {
+  auto parsed = std::make_shared<detail::tls_authorities>();
+  parsed->certificates = read_certificates(bundle);
+  return parsed;
+}
+
+}  // namespace
+
+identity identity::from_files(const std::filesystem::path& chain,
+                              const std::filesystem::path& key) {
+  const pem_source certificates = open_pem(chain);
+  return identity{read_identity(certificates, open_pem(key))};
+}
+
+identity identity::from_pem(std::string_view chain, std::string_view key) {
+  return identity{read_identity(view_pem(chain), view_pem(key))};
+}
+
+authorities authorities::from_file(const std::filesystem::path& bundle) {
+  return authorities{read_authorities(open_pem(bundle))};
+}
+
+authorities authorities::from_pem(std::string_view bundle) {
+  return authorities{read_authorities(view_pem(bundle))};
+}
+
+}  // namespace whorl::tls

@@ -1,0 +1,221 @@
+#include "support/streams.hpp"
+
+#include <whorl/io/command.hpp>
+#include <whorl/io/memory_stream.hpp>
+#include <whorl/net/tcp_listener.hpp>
+
+#include "tls/authority.hpp"
+
+namespace whorl::test {
+namespace {
+
+using io::memory_stream;
+using tls::errc;
+
+static_assert(io::stream<tls::stream>);
+
+/// Two ends, what they will use for their handshake, and how it went.
+struct meeting {
+  /// Gives the client's error.
+  std::error_code shake(const std::string& host = "a.test", std::size_t capacity = 65'536) {
+    auto ends = memory_stream::pair(capacity);
+    return shake_over(std::move(ends.first), std::move(ends.second), host);
+  }
+
+  template <class Transport>
+  std::error_code shake_over(Transport&& near, Transport&& far, const std::string& host) {
+    auto [connected, accepted] = rt.block_on(when_all(
+        as_result(tls::connect(std::forward<Transport>(near), host, tls::client_context{wants})),
+        as_result(tls::accept(std::forward<Transport>(far), tls::server_context{offers}))));
+    server_error = accepted.error();
+    const std::error_code error = connected.error();
+    client = std::move(connected).value_or(tls::stream{});
+    server = std::move(accepted).value_or(tls::stream{});
+    return error;
+  }
+
+  runtime rt;
+  authority issuer{};
+  tls::client_options wants{.trusted = issuer.root()};
+  tls::server_options offers{.identities = {issuer.issue("DNS:a.test,IP:127.0.0.1").identity()}};
+  tls::stream client{};
+  tls::stream server{};
+  std::error_code server_error{};
+};
+
+task<> send_and_finish(tls::stream& stream, std::string_view text) {
+  co_await stream.write_all(text);
+  co_await stream.shutdown_write();
+}
+
+TEST_CASE("both ends read and write at once, over TCP and over a tiny pipe") {
+  meeting two{runtime{each_worker_count()}};
+  if (GENERATE(false, true)) {
+    auto listener = net::tcp_listener::bind("127.0.0.1", 0);
+    auto near = two.rt.block_on(net::tcp_stream::connect(listener.local_endpoint()));
+    REQUIRE_FALSE(two.shake_over(std::move(near), two.rt.block_on(listener.accept()), "127.0.0.1"));
+    CHECK(two.client.transport<net::tcp_stream>().peer_endpoint() == listener.local_endpoint());
+    CHECK(two.server.server_name().empty());
+  } else {
+    REQUIRE_FALSE(two.shake("a.test", 97));
+    CHECK_THROWS_AS(two.client.transport<net::tcp_stream>(), usage_error);
+  }
+  const std::string text = patterned(300'000);
+  const auto got = two.rt.block_on(when_all(read_to_end(two.client), read_to_end(two.server),
+                                            send_and_finish(two.client, text),
+                                            send_and_finish(two.server, text)));
+  CHECK((std::get<0>(got) == text && std::get<1>(got) == text));
+  CHECK(two.client.version() == "TLSv1.3");
+  CHECK(two.rt.block_on(as_result(two.client.write_all("x"))).error() == std::errc::broken_pipe);
+}
+
+TEST_CASE("a client refuses a certificate that is untrusted, expired or for another host") {
+  meeting two;
+  CHECK_FALSE(two.shake("A.test."));
+  CHECK(two.shake("b.test") == errc::wrong_host);
+  CHECK(two.server_error == errc::protocol_error);
+  CHECK(two.shake("127.0.0.2") == errc::wrong_host);
+  for (const std::string& no_name : {std::string{}, std::string{".test"}, {"a.test\0x", 8}}) {
+    CHECK(two.shake(no_name) == std::errc::invalid_argument);
+  }
+
+  two.offers.identities = {two.issuer.issue("DNS:a.test", -1).identity()};
+  CHECK(two.shake() == errc::expired_certificate);
+  two.offers.identities = {authority{}.issue("DNS:a.test").identity()};
+  CHECK(two.shake() == errc::untrusted_certificate);
+  two.wants = {};
+  CHECK(two.shake() == errc::untrusted_certificate);
+  two.wants.insecure_skip_verification = true;
+  CHECK_FALSE(two.shake("b.test"));
+}
+
+TEST_CASE("a server picks its certificate by SNI, and its protocol by ALPN") {
+  meeting two;
+  two.offers.identities.push_back(two.issuer.issue("DNS:*.b.test").identity());
+  two.offers.protocols = {"h2", "http/1.1"};
+  two.wants.protocols = {"http/1.1", "h2"};
+  REQUIRE_FALSE(two.shake("www.b.test"));
+  CHECK(two.client.peer_subject() == "CN=DNS:*.b.test");
+  CHECK(two.server.server_name() == "www.b.test");
+  CHECK((two.client.protocol() == "h2" && two.server.protocol() == "h2"));
+
+  two.wants.protocols = {};
+  REQUIRE_FALSE(two.shake("127.0.0.1"));
+  CHECK(two.client.protocol().empty());
+  two.wants.protocols = {"smtp"};
+  CHECK(two.shake() == errc::protocol_error);
+}
+
+TEST_CASE("a server can require a client's certificate") {
+  meeting two;
+  two.offers.client_authorities = two.issuer.root();
+  two.shake();
+  CHECK(two.server_error == errc::untrusted_certificate);
+  two.wants.identity = authority{}.issue("DNS:mallory").identity();
+  two.shake();
+  CHECK(two.server_error == errc::untrusted_certificate);
+  two.wants.identity = two.issuer.issue("DNS:alice").identity();
+  two.shake();
+  CHECK(two.server.peer_subject() == "CN=DNS:alice");
+}
+
+TEST_CASE("truncation is told apart from a clean close, after the data that came") {
+  meeting two;
+  REQUIRE_FALSE(two.shake());
+  two.rt.block_on(two.server.write_all("part"));
+  two.server = {};
+  std::string room(10, '\0');
+  CHECK(two.rt.block_on(two.client.read_some(room_in(room))) == 4);
+  CHECK(two.rt.block_on(as_result(read_to_end(two.client))).error() == errc::truncated);
+  CHECK(message_thrown_by([&] {
+          two.rt.block_on(read_to_end(two.client));
+        }).starts_with("read a memory stream"));
+
+  REQUIRE_FALSE(two.shake());
+  two.rt.block_on(two.server.write_all("whole"));
+  two.rt.block_on(two.server.close(1ms));
+  CHECK(two.rt.block_on(read_to_end(two.client)) == "whole");
+  CHECK(two.rt.block_on(read_to_end(two.client)).empty());
+  two.rt.block_on(two.client.close());
+  CHECK_THROWS_AS(two.client.close(), usage_error);
+}
+
+TEST_CASE("closing cannot hang on a peer that does not read") {
+  meeting two;
+  REQUIRE_FALSE(two.shake("a.test", 100));
+  const std::string text(1000, 'x');
+  CHECK_FALSE(two.rt.block_on(as_result(with_timeout(1ms, two.client.write_all(text)))));
+  CHECK(two.rt.block_on(as_result(two.client.close(5ms))).error() == std::errc::timed_out);
+  CHECK(two.rt.block_on(as_result(read_to_end(two.server))).error() == errc::truncated);
+}
+
+TEST_CASE("reads and writes that keep timing out lose and repeat nothing") {
+  meeting two{runtime{each_worker_count()}};
+  REQUIRE_FALSE(two.shake("a.test", 500));
+  const std::string text = patterned(400'000);
+  const auto send = [&]() -> task<int> {
+    const int cuts = co_await write_despite_timeouts(two.client, text);
+    co_await two.client.shutdown_write();
+    co_return cuts;
+  };
+  const auto receive = [&]() -> task<std::string> {
+    co_await sleep_for(10ms);
+    std::string all;
+    for (std::string room(3000, '\0');;) {
+      const auto count =
+          co_await as_result(with_timeout(50us, two.server.read_some(room_in(room))));
+      if (count.error() != std::errc::timed_out && count.value() == 0) {
+        co_return all;
+      }
+      all.append(room, 0, count.value_or(0));
+    }
+  };
+  const auto [cuts, received] = two.rt.block_on(when_all(send(), receive()));
+  CHECK(cuts > 0);
+  CHECK((received == text));
+}
+
+TEST_CASE("a peer that does not speak TLS, or a damaged record, is an error") {
+  meeting two;
+  auto plain = memory_stream::pair();
+  two.rt.block_on(plain.first.write_all("GET / HTTP/1.1\r\n\r\n"));
+  CHECK(message_thrown_by([&] {
+          two.rt.block_on(tls::accept(plain.second, tls::server_context{two.offers}));
+        }) == "TLS handshake with a memory stream (http request): TLS protocol error");
+
+  auto borrowed = memory_stream::pair();
+  REQUIRE_FALSE(two.shake_over(borrowed.first, borrowed.second, "a.test"));
+  two.rt.block_on(
+      borrowed.first.write_all(std::string{"\x17\3\3\0\x20", 5} + std::string(32, 'x')));
+  CHECK(two.rt.block_on(as_result(read_to_end(two.server))).error() == errc::protocol_error);
+  CHECK(two.rt.block_on(as_result(two.server.write_all("x"))).error() == errc::protocol_error);
+  CHECK(two.rt.block_on(as_result(read_to_end(two.client))).error() == errc::protocol_error);
+}
+
+TEST_CASE("credentials that cannot be used are refused at once, with the cause") {
+  const authority issuer;
+  const pem_pair one = issuer.issue("DNS:a.test");
+  const scratch_folder folder;
+  const auto problem_with = [&](std::string_view chain, std::string_view key) {
+    put_contents(folder / "chain", chain);
+    put_contents(folder / "key", key);
+    return message_thrown_by([&] { tls::identity::from_files(folder / "chain", folder / "key"); });
+  };
+  const auto mentions = [](const std::string& message, std::string_view part) {
+    return message.find(part) != std::string::npos;
+  };
+  CHECK(problem_with(one.key + one.chain, one.chain + one.key).empty());
+  CHECK(mentions(problem_with(one.chain, issuer.issue("DNS:b.test").key), "is not that of"));
+  CHECK(mentions(problem_with("", one.key), "certificates from " + (folder / "chain").string()));
+  CHECK(
+      mentions(problem_with(one.chain.substr(0, one.chain.size() - 99), one.key), "certificates"));
+  const auto locked =
+      run(io::command{"openssl", "pkey", "-aes128", "-passout", "pass:1234"}.run(one.key));
+  CHECK(mentions(problem_with(one.chain, locked.output), "needs a passphrase"));
+  CHECK(code_thrown_by([&] { tls::authorities::from_file(folder / "absent"); }) ==
+        std::errc::no_such_file_or_directory);
+  CHECK_THROWS_AS(tls::server_context{tls::server_options{}}, usage_error);
+}
+
+}  // namespace
+}  // namespace whorl::test
