@@ -27,6 +27,7 @@ endfunction()
 
 bench_program(whorl_bench whorl bench_main whorl::whorl)
 if(TARGET whorl::tls)
+  whorl_add_folders(whorl_bench whorl/tls)
   target_link_libraries(whorl_bench PRIVATE whorl::tls)
 endif()
 

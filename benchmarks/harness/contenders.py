@@ -11,6 +11,7 @@ from .process import Failure
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ROOT / "benchmarks/peers"
 BUILT = ROOT / "build/peers"
+NGINX = SOURCES / "nginx/nginx_bench"
 
 Command = Sequence[str | Path]
 
@@ -90,10 +91,15 @@ def _whorl(preset: Preset) -> Contender:
         sample = preset.folder / "samples/echo_server"
         return [sample, "--host", "127.0.0.1", "--port", port, "--workers", workers]
 
-    steps = preset.steps("whorl_bench", "echo_server")
+    def tls_proxy(workers: int, upstream_port: int) -> Command:
+        sample = [preset.folder / "samples/tls_proxy", "--cert", "cert.pem", "--key", "key.pem"]
+        return [*sample, "--port", 0, "--upstream-port", upstream_port, "--workers", workers]
+
+    steps = preset.steps("whorl_bench", "echo_server", "tls_proxy")
     version = ["git", "describe", "--always", "--dirty"]
     program = [preset.program("whorl_bench")]
-    return Contender("whorl", program, steps, version, elsewhere={"echo": echo_server})
+    samples = {"echo": echo_server, "tls_proxy": tls_proxy}
+    return Contender("whorl", program, steps, version, elsewhere=samples)
 
 
 def _cpp(preset: Preset, name: str, package: str) -> Contender:
@@ -134,5 +140,6 @@ def packaged(preset: Preset) -> dict[str, Contender]:
         _tokio(),
         _go(),
         _java(),
+        Contender("nginx", [NGINX], [install("nginx")], _package_version("nginx")),
     ]
     return {contender.name: contender for contender in everyone}

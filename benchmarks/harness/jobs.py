@@ -1,14 +1,17 @@
-"""The two ways to run a workload: a program that times itself, and a server under load."""
+"""The ways to run a workload: a program that times itself, and a server or proxy under load."""
 
+import socket
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .contenders import Contender
+from .contenders import NGINX, Contender
 from .process import Failure, Process
 
 Metrics = Mapping[str, float]
+
+LISTENING = r"listening on 127\.0\.0\.1:(\d+)"
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class Server:
         command = contender.command(self.workload, self.workers, 0)
         client_cores = slice(1, 2) if self.workers == 1 else slice(self.workers)
         with Process(command, slice(self.workers), setting.folder, self.environment) as server:
-            port = server.expect(r"listening on 127\.0\.0\.1:(\d+)")[1]
+            port = server.expect(LISTENING)[1]
             unloaded = server.usage()
             load = [setting.echo_load, self.mode, port, self.connections, self.message_bytes]
             load += [self.rate, warm_up, self.seconds]
@@ -109,4 +112,44 @@ class Server:
         }
 
 
-Job = Program | Server
+def _open_port(server: Process) -> int:
+    """The port that a server announces, once it takes connections."""
+    port = int(server.expect(LISTENING)[1])
+    while True:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return port
+        server.require_running()
+        time.sleep(0.01)
+
+
+@dataclass(frozen=True, eq=False)
+class Proxy:
+    """A TLS proxy on one core. wrk and the upstream, an nginx, share the other."""
+
+    prepare: Callable[[Path], None]
+    workload: str = "tls_proxy"
+    connections: int = 100
+
+    def run(self, contender: Contender, setting: Setting) -> Metrics:
+        self.prepare(setting.folder)
+        with Process([NGINX, "http", 1, 0], slice(1, 2), setting.folder) as upstream:
+            command = contender.command(self.workload, 1, _open_port(upstream))
+            with Process(command, slice(1), setting.folder) as proxy:
+                load = ["wrk", "-t1", f"-c{self.connections}", "-s", NGINX.with_name("report.lua")]
+                load += ["-d1" if setting.quick else "-d2"]
+                load += [f"https://127.0.0.1:{_open_port(proxy)}"]
+                before = proxy.usage()
+                with Process(load, slice(1, 2), setting.folder) as client:
+                    client.skip_past("Transfer/sec")
+                    metrics = client.report()
+                after = proxy.usage()
+        if metrics["errors"] or metrics["bytes"] <= metrics["result"] * 1024:
+            raise Failure(f"not every request got its 1 KiB: {metrics}")
+        return metrics | {
+            "size": self.connections,
+            "cpu_seconds": after.cpu_seconds - before.cpu_seconds,
+        }
+
+
+Job = Program | Server | Proxy

@@ -65,6 +65,12 @@ class Process:
             return match
         raise Failure(f"{self.name} printed {line!r} where {pattern!r} was due")
 
+    def skip_past(self, start: str):
+        """Reads up to and including the first line that starts so."""
+        if not any(line.startswith(start) for line in self._child.stdout):
+            self.wait()
+            raise Failure(f"{self.name} printed no line that starts with {start!r}")
+
     def report(self) -> dict[str, float]:
         """Reads a line of `name=number` pairs."""
         pairs = self.expect(r"result=\d+( \w+=-?[\d.]+([eE][-+]?\d+)?)*")[0].split()

@@ -1,6 +1,6 @@
 from .. import files
-from ..jobs import Program, Server
-from ..model import MILLISECONDS, NS_EACH, PER_SECOND, Row, Table, Times
+from ..jobs import Program, Proxy, Server
+from ..model import MILLISECONDS, NS_EACH, PER_SECOND, Measure, Row, Table, Times
 
 AHEAD = (Times(1, "go"),)
 
@@ -16,6 +16,7 @@ _churn = Server("echo", "churn", connections=32)
 _tls = Server(
     "tls_echo", "tls", connections=100, message_bytes=1024, prepare=files.write_certificate
 )
+_proxy = Proxy(files.write_certificate)
 
 TABLE = Table(
     "io",
@@ -28,5 +29,20 @@ TABLE = Table(
         Row("udp", "UDP echoes, 32 sockets × 64 B", _udp, PER_SECOND, AHEAD),
         Row("churn", "Connections that echo once and close", _churn, PER_SECOND, AHEAD),
         Row("tls", "TLS echoes, 100 connections × 1 KiB", _tls, PER_SECOND, AHEAD),
+        Row(
+            "proxy",
+            "Requests through a TLS proxy, 100 connections × 1 KiB",
+            _proxy,
+            PER_SECOND,
+            (Times(1, "nginx"),),
+            peers=("nginx",),
+        ),
+        Row(
+            "proxy-cpu",
+            "The proxy's CPU time for each of those",
+            _proxy,
+            Measure("ns", lambda m: m["cpu_seconds"] * 1e9 / m["result"]),
+            peers=("nginx",),
+        ),
     ),
 )
