@@ -121,7 +121,7 @@ class ares_lookup {
     }
     std::string list;
     for (const net::endpoint& server : options.servers) {
-      list += (list.empty() ? "" : ",") + server.to_string();
+      list.append(list.empty() ? "" : ",").append(server.to_string());
     }
     return ::ares_set_servers_ports_csv(opened, list.c_str());
   }

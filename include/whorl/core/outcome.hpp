@@ -30,7 +30,12 @@ class [[nodiscard]] outcome {
       : state_{failure::success_word}, value_(std::forward<U>(value)) {}
 
   outcome(failure why) noexcept  // NOLINT(*-explicit-*): `co_return failure{...};`
-      : state_{std::move(why)} {}
+      : state_{std::move(why)} {
+    // Unless it is told so, g++ warns that the value may be read uninitialised.
+    if (has_value()) {
+      __builtin_unreachable();
+    }
+  }
 
   outcome(outcome&& other) noexcept(std::is_nothrow_move_constructible_v<stored>)
       : state_{failure::cancellation()} {
