@@ -3,17 +3,21 @@ find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(whorl_liburing REQUIRED IMPORTED_TARGET liburing>=2.3)
 pkg_check_modules(whorl_libcares REQUIRED IMPORTED_TARGET libcares>=1.18)
+pkg_check_modules(whorl_libdw REQUIRED IMPORTED_TARGET libdw)
+find_package(nlohmann_json 3.11 REQUIRED)
 
 add_library(whorl)
 add_library(whorl::whorl ALIAS whorl)
-whorl_add_folders(whorl base core sched scope time sync io net fs runtime)
+whorl_add_folders(whorl base core sched scope time sync io net fs inspect runtime)
 whorl_warnings(whorl)
 target_compile_features(whorl PUBLIC cxx_std_20)
 target_include_directories(whorl
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(whorl PUBLIC Threads::Threads
-  PRIVATE fmt::fmt PkgConfig::whorl_liburing PkgConfig::whorl_libcares)
+  PRIVATE fmt::fmt PkgConfig::whorl_liburing PkgConfig::whorl_libcares PkgConfig::whorl_libdw
+          # It is all headers, so users of the installed library need not have it.
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 option(WHORL_BUILD_TLS "Build whorl::tls if OpenSSL 3 is found" ON)
 if(WHORL_BUILD_TLS)

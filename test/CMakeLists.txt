@@ -28,7 +28,7 @@ function(whorl_add_tests folder)
   whorl_test_both_drivers(${folder} test_${folder})
 endfunction()
 
-foreach(layer base core sched scope time sync io net fs runtime testing)
+foreach(layer base core sched scope time sync io net fs inspect runtime testing)
   whorl_add_tests(${layer})
 endforeach()
 

@@ -80,8 +80,14 @@
 #include <whorl/fs/paths.hpp>
 #include <whorl/fs/whole_file.hpp>
 
+#include <whorl/inspect/dump.hpp>
+#include <whorl/inspect/stall.hpp>
+#include <whorl/inspect/task_chain.hpp>
+#include <whorl/inspect/trace.hpp>
+
 #include <whorl/runtime/blocking_executor.hpp>
 #include <whorl/runtime/executor.hpp>
 #include <whorl/runtime/run.hpp>
 #include <whorl/runtime/runtime.hpp>
 #include <whorl/runtime/serial_executor.hpp>
+#include <whorl/runtime/signal_dumper.hpp>

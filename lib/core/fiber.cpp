@@ -4,6 +4,7 @@
 #include <whorl/core/waiter.hpp>
 
 #include "core/cancellation.hpp"
+#include "core/observer.hpp"
 
 #include <mutex>
 #include <utility>
@@ -26,6 +27,10 @@ fiber::transition fiber::change(std::uint8_t set, std::uint8_t clear) noexcept {
       after &= cancelled;
     }
   } while (!slot_.compare_exchange_weak(done.before, static_cast<std::uint8_t>(after)));
+  if (observer* const watcher = observer::installed(); watcher != nullptr && done.took_fiber)
+      [[unlikely]] {
+    watcher->wait_ended(*this);
+  }
   return done;
 }
 
@@ -35,10 +40,14 @@ bool fiber::park(waiter& wait) noexcept {
   }
   context.next = thread_context::suspended;
   set_waiter(wait);
+  if (observer* const watcher = observer::installed()) [[unlikely]] {
+    watcher->wait_began(*this, wait);
+  }
   const transition done = change(attached | parked);
   if (!done.took_fiber && !(done.took_claim && cancellation::withdraw(*this))) [[likely]] {
     return true;
   }
+  observer::pass_gate();
   // A child that ran inline may have lowered the flag.
   if (is_cancelled()) {
     context.raise_attention();
@@ -85,7 +94,7 @@ void fiber::link() noexcept {
   }
 }
 
-void fiber::run() noexcept {
+[[gnu::always_inline]] inline void fiber::take_step() noexcept {
   context.current = this;
   if (!is_linked() && parent_->member_must_link()) {
     link();
@@ -94,9 +103,11 @@ void fiber::run() noexcept {
   }
   if (next_step != step::resume) {
     if (std::exchange(next_step, step::resume) == step::start) {
+      context.resumed = thread_context::outside_coroutines;
       parent_->start(*this);
       return;
     }
+    context.resumed = thread_context::beginning_a_wait;
     if (get_waiter().begin_and_park(*this)) {
       return;
     }
@@ -104,14 +115,30 @@ void fiber::run() noexcept {
   resume();
 }
 
+void fiber::run() noexcept {
+  context.entered.store(this, std::memory_order_relaxed);
+  if (observer* const watcher = observer::installed()) [[unlikely]] {
+    watcher->run(*this);
+  } else {
+    take_step();
+  }
+  context.entered.store(nullptr, std::memory_order_relaxed);
+}
+
+void observer::take_step(fiber& ready) noexcept {
+  ready.take_step();
+}
+
 void fiber::resume() noexcept {
   auto frame = reinterpret_cast<std::uintptr_t>(resume_point_);
   do {
+    context.resumed = frame;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     std::coroutine_handle<>::from_address(reinterpret_cast<void*>(frame)).resume();
     frame = context.next;
   } while (frame > thread_context::suspended);
   if (frame == thread_context::end_of_fiber) {
+    context.resumed = thread_context::outside_coroutines;
     parent_->member_ended(*this);
   }
 }

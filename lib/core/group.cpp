@@ -29,6 +29,10 @@ bool group::withdraw() noexcept {
   return false;
 }
 
+group* group::as_group() noexcept {
+  return this;
+}
+
 void group::start(fiber& /*member*/) noexcept {
   abort_with("a fiber was queued to be started by a group that starts none");
 }

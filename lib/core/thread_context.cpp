@@ -3,6 +3,8 @@
 #include <whorl/base/contract.hpp>
 #include <whorl/core/fiber.hpp>
 
+#include "core/observer.hpp"
+
 #include <fmt/format.h>
 
 namespace whorl::detail {
@@ -19,6 +21,7 @@ bool thread_context::attend() noexcept {
     stack_limit.store(limit);
     running.link();
   }
+  observer::pass_gate();
   return turn_is_over || stack_pointer() < limit;
 }
 

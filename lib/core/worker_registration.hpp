@@ -3,6 +3,8 @@
 #include <whorl/base/intrusive_list.hpp>
 #include <whorl/core/thread_context.hpp>
 
+#include <functional>
+
 namespace whorl::detail {
 
 /// While this lives, the thread that made it runs tasks, and cancellers can raise its attention.
@@ -19,7 +21,14 @@ class worker_registration : public list_node {
   /// runtime, as the runtime may end at any moment.
   static void raise_attention_everywhere() noexcept;
 
+  /// Visits every worker in the process. None ends during the call.
+  static void for_each(const std::function<void(const thread_context&)>& visit);
+
  private:
+  friend struct anatomy;
+
+  static intrusive_list<worker_registration> registry_;
+
   thread_context* thread_;
 };
 

@@ -1,5 +1,6 @@
 #include <whorl/runtime/runtime.hpp>
 
+#include "inspect/stall_reporter.hpp"
 #include "io/make_drivers.hpp"
 #include "sched/scheduler.hpp"
 
@@ -11,10 +12,12 @@ runtime::runtime(runtime_options options)
     : options_{detail::checked_options(std::move(options))},
       on_error_{detail::make_error_sink(std::move(options_.on_error))},
       gate_{options_.max_submissions},
+      stalls_{std::make_unique<detail::stall_reporter>(std::move(options_.stalls), on_error_)},
       scheduler_{std::make_unique<detail::scheduler>(
           detail::make_drivers(options_.workers, options_.backend, &backend_), on_error_,
           detail::scheduler_options{.max_spares = options_.max_spares,
-                                    .blocking = options_.blocking})},
+                                    .blocking = options_.blocking,
+                                    .stalls = stalls_.get()})},
       root_{*scheduler_, on_error_} {}
 
 runtime::~runtime() {
@@ -23,6 +26,7 @@ runtime::~runtime() {
   root_.join_within(clock::duration::max());
   // Before the root goes: the thread that ended its last member is still on its way out.
   scheduler_->stop();
+  stalls_->finish();
 }
 
 bool runtime::is_called_from_inside() const noexcept {

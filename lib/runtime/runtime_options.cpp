@@ -56,6 +56,11 @@ runtime_options checked_options(runtime_options options) {
                  pool.min_threads, pool.max_threads);
   require_option(pool.keep_alive >= clock::duration::zero(), "blocking.keep_alive is negative");
 
+  require_option(options.stalls.threshold > clock::duration::zero(),
+                 "stalls.threshold is not positive");
+  require_option(options.stalls.min_interval >= clock::duration::zero(),
+                 "stalls.min_interval is negative");
+
   if (options.workers == 0) {
     options.workers = default_workers();
   }

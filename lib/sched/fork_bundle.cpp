@@ -2,6 +2,8 @@
 
 #include <whorl/core/group.hpp>
 
+#include "core/observer.hpp"
+
 #include <memory>
 
 namespace whorl::detail {
@@ -35,6 +37,7 @@ job& fork_bundle::unpack(job& packed, fork_deque& forks) noexcept {
   // The rest stays packed, as one fork, so that a turn costs the same at any depth.
   constexpr int most_at_once = 64;
 
+  observer::pass_gate(&packed);
   auto& bundle = static_cast<fork_bundle&>(packed);
   job& youngest = *bundle.youngest_first_.pop_front();
   job_list oldest_first;

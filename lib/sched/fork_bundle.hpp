@@ -22,6 +22,9 @@ class fork_bundle : public job, public pooled {
   /// That of a fiber, or of the youngest in a bundle.
   static priority priority_of(const job& either) noexcept;
 
+  /// For a task dump.
+  [[nodiscard]] const job_list& contents() const noexcept { return youngest_first_; }
+
  private:
   fork_bundle() noexcept : job{step::unbundle} {}
 

@@ -144,6 +144,12 @@ job* fork_deque::steal() noexcept {
   return nullptr;
 }
 
+void fork_deque::list(std::vector<job*>& jobs) const {
+  for (index i = top_.load(); i < bottom_.load(std::memory_order_relaxed); ++i) {
+    jobs.push_back(newest_->at(i));
+  }
+}
+
 bool fork_deque::publish_for_owner() noexcept {
   if (bottom_.load(std::memory_order_relaxed) <= split_.load()) {
     return false;

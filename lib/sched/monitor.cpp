@@ -2,6 +2,7 @@
 
 #include <whorl/base/random.hpp>
 
+#include "core/observer.hpp"
 #include "sched/scheduler.hpp"
 #include "sched/threads.hpp"
 
@@ -20,9 +21,11 @@ constexpr std::uint64_t ticks_per_rescued_fork = 10;
 
 }  // namespace
 
-monitor::monitor(scheduler& watched, spares& reserve, clock::duration period)
+monitor::monitor(scheduler& watched, spares& reserve, clock::duration period,
+                 stall_listener* stalls)
     : watched_{&watched},
       spares_{&reserve},
+      stalls_{stalls},
       period_{period},
       timer_{checked_fd(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create")} {}
 
@@ -80,7 +83,8 @@ void monitor::pause_if_idle() noexcept {
 void monitor::run() noexcept {
   prefer_short_slices(true);
   for (clock::time_point next_timer = clock::time_point::max(); !is_stopping_;) {
-    if (!await_tick(next_timer)) {
+    // Workers that stand still for a task dump are not stalled, and need no spares.
+    if (!await_tick(next_timer) || observer::is_holding_workers()) {
       next_timer = expire_unattended_timers();
       continue;
     }
@@ -119,6 +123,9 @@ void monitor::relieve_stalled() noexcept {
     worker& member = *workers[(first + i) % workers.size()];
     vitals& health = member.health();
     health.examine(now);
+    if (health.is_stalled() && stalls_ != nullptr) {
+      stalls_->worker_stalled(health.thread(), health.time_stalled(), health.is_blocked());
+    }
     if (!health.is_stalled() || workers.size() == 1) {
       continue;
     }

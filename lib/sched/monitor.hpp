@@ -11,6 +11,8 @@
 #include <whorl/base/clock.hpp>
 #include <whorl/base/unique_fd.hpp>
 
+#include "sched/stall_listener.hpp"
+
 #include <atomic>
 #include <mutex>
 #include <thread>
@@ -22,7 +24,7 @@ class spares;
 
 class monitor {
  public:
-  monitor(scheduler& watched, spares& reserve, clock::duration period);
+  monitor(scheduler& watched, spares& reserve, clock::duration period, stall_listener* stalls);
   monitor(const monitor&) = delete;
   monitor& operator=(const monitor&) = delete;
   ~monitor() { stop(); }
@@ -47,6 +49,7 @@ class monitor {
 
   scheduler* watched_;
   spares* spares_;
+  stall_listener* stalls_;  // May be null.
   clock::duration period_;
   unique_fd timer_;
   std::mutex mutex_;

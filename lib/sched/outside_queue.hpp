@@ -8,6 +8,7 @@
 #include <concepts>
 #include <cstddef>
 #include <mutex>
+#include <vector>
 
 namespace whorl::detail {
 
@@ -40,6 +41,14 @@ class outside_queue {
     }
     resize(what, -taken);
     return batch;
+  }
+
+  /// For a task dump. Adds the jobs, which stay queued.
+  void list(std::vector<job*>& jobs) {
+    const std::lock_guard lock{mutex_};
+    for (const job_list& each : lists_) {
+      each.list(jobs);
+    }
   }
 
   [[nodiscard]] bool has(kind what) const noexcept { return sizes_[slot(what)].load() != 0; }

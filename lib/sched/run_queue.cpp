@@ -20,6 +20,18 @@ std::span<job*> run_queue::steal(std::span<job*> loot) noexcept {
   }
 }
 
+void run_queue::list(std::vector<job*>& jobs) {
+  const std::lock_guard lock{resize_};
+  const std::size_t head = taken();
+  const std::size_t tail = tail_.load(std::memory_order_acquire);
+  for (std::size_t i = head; i != tail; ++i) {
+    // A slot that the head has passed may hold a newer job, which the tail has yet to publish.
+    if (job* const queued = slot(i).load(std::memory_order_acquire); taken() <= i) {
+      jobs.push_back(queued);
+    }
+  }
+}
+
 void run_queue::shrink() noexcept {
   if (slots_.size() > default_capacity && size() == 0) {
     resize(default_capacity);

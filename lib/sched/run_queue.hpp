@@ -52,6 +52,9 @@ class run_queue {
   /// Any thread. Takes the oldest jobs, as many as fit in `loot`, and gives those.
   std::span<job*> steal(std::span<job*> loot) noexcept;
 
+  /// Any thread, for a task dump. Adds the jobs, which stay queued.
+  void list(std::vector<job*>& jobs);
+
   /// Owner only. Gives back the memory of a burst, if the queue is empty.
   void shrink() noexcept;
 

@@ -19,7 +19,7 @@ scheduler::scheduler(std::vector<std::unique_ptr<driver>> drivers,
     : idle_{drivers.size() + options.max_spares},
       on_error_{std::move(on_error)},
       workers_{*this, std::move(drivers), options.max_spares},
-      monitor_{*this, spares_, monitor_period(workers_.regulars().size())},
+      monitor_{*this, spares_, monitor_period(workers_.regulars().size()), options.stalls},
       blocking_{options.blocking} {
   try {
     workers_.start();
@@ -40,6 +40,14 @@ void scheduler::stop() noexcept {
   outside_.await_pushers();
   is_stopping_ = true;
   workers_.join();
+}
+
+void scheduler::list_queued(std::vector<job*>& jobs) {
+  // In the direction that jobs move, so that one on its way is seen twice rather than never.
+  outside_.list(jobs);
+  for (const std::unique_ptr<worker>& member : workers_.all()) {
+    member->list_queued(jobs);
+  }
 }
 
 void scheduler::make_ready(fiber& woken) noexcept {

@@ -25,6 +25,7 @@ namespace whorl::detail {
 struct scheduler_options {
   std::size_t max_spares = 0;
   blocking_options blocking{};
+  stall_listener* stalls = nullptr;
   /// Tests do without the monitor, which would hide a lost wake-up.
   bool has_monitor = true;
 };
@@ -54,6 +55,7 @@ class scheduler final : public dispatcher {
   void launch(fiber& spawned) noexcept override;
   void report(failure orphan) noexcept override;
   blocking_pool* blocking_threads() noexcept override { return &blocking_; }
+  void list_queued(std::vector<job*>& jobs) override;
   dispatcher& at(priority level) noexcept override;
 
   // The rest is for the workers and the monitor.

@@ -47,6 +47,10 @@ void vitals::examine(clock::time_point now) noexcept {
   const bool is_asleep = is_asleep_.load(std::memory_order_acquire);
   ticks_asleep_ = is_silent && is_asleep ? ticks_asleep_ + 1 : 0;
   ticks_stalled_ = is_silent && !is_asleep ? ticks_stalled_ + 1 : 0;
+  // A long gap between ticks is a debugger's or a task dump's doing, and not the task's.
+  const clock::duration gap =
+      std::min<clock::duration>(now - time_seen_, std::chrono::milliseconds{50});
+  time_stalled_ = ticks_stalled_ > 1 ? time_stalled_ + gap : clock::duration::zero();
   is_blocked_ = is_stalled() && judge_blocked(now);
   ticks_unblocked_ = is_blocked_ ? 0 : ticks_unblocked_ + 1;
   if (is_stalled()) {

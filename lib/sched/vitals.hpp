@@ -47,7 +47,10 @@ class alignas(cache_line) vitals {
   void examine(clock::time_point now) noexcept;
 
   [[nodiscard]] bool is_stalled() const noexcept { return ticks_stalled_ != 0; }
+  [[nodiscard]] const thread_context& thread() const noexcept { return *thread_; }
   [[nodiscard]] bool is_blocked() const noexcept { return is_blocked_; }
+
+  [[nodiscard]] clock::duration time_stalled() const noexcept { return time_stalled_; }
 
   // For how many ticks in a row.
   [[nodiscard]] std::uint64_t ticks_stalled() const noexcept { return ticks_stalled_; }
@@ -68,6 +71,7 @@ class alignas(cache_line) vitals {
   alignas(cache_line) std::uint64_t heartbeat_seen_ = 0;
   clock::time_point time_seen_;
   clock::duration cpu_time_seen_{};
+  clock::duration time_stalled_{};
   std::uint64_t ticks_stalled_ = 0;
   std::uint64_t ticks_unblocked_ = 0;
   std::uint64_t ticks_asleep_ = 0;

@@ -71,6 +71,11 @@ class worker final : worker_hooks, fork_deque::observer {
     return high_.size() + events_.size() + ready_.size() + background_.size();
   }
   [[nodiscard]] worker_stats stats() const noexcept;
+  void list_queued(std::vector<job*>& jobs) {
+    for (const lane each : lanes) {
+      (this->*each).list(jobs);
+    }
+  }
   using worker_hooks::tasks_finished;
 
   // On the monitor's thread.

@@ -2,6 +2,7 @@
 
 #include <whorl/base/random.hpp>
 
+#include "core/observer.hpp"
 #include "sched/scheduler.hpp"
 #include "sched/worker.hpp"
 
@@ -65,6 +66,7 @@ job* worker::steal_from(run_queue& victim, std::size_t count, run_queue& into) n
   for (job* const stolen : loot.subspan(1)) {
     enqueue(into, *stolen);
   }
+  detail::observer::note_steal(loot.size());
   return take_up(loot.front());
 }
 
@@ -80,7 +82,11 @@ job* worker::steal_half(worker& victim, std::span<const lane> from) noexcept {
 
 job* worker::steal_fork(worker& victim) noexcept {
   job* const forked = victim.forks_.steal();
-  return forked != nullptr ? take_up(forked) : nullptr;
+  if (forked == nullptr) {
+    return nullptr;
+  }
+  detail::observer::note_steal(1);
+  return take_up(forked);
 }
 
 // A worker that never runs dry never steals, so the monitor names a stalled one for it to help. The

@@ -4,10 +4,13 @@
 #include <whorl/core/failure.hpp>
 #include <whorl/core/priority.hpp>
 
+#include <vector>
+
 namespace whorl::detail {
 
 class blocking_pool;
 class fiber;
+struct job;
 struct local_binding;
 
 /// Where a fiber belongs. Any thread may call these.
@@ -28,6 +31,9 @@ class dispatcher {
   /// Each priority has a dispatcher of its own, so that queueing a fiber need not ask for it.
   [[nodiscard]] virtual priority level() const noexcept { return priority::normal; }
   virtual dispatcher& at(priority /*level*/) noexcept { return *this; }
+
+  /// For a task dump: adds the jobs that are queued, except in fork deques. They stay queued.
+  virtual void list_queued(std::vector<job*>& /*jobs*/) {}
 
  protected:
   ~dispatcher() = default;

@@ -38,7 +38,15 @@ class group;
 
 class fiber : public list_node, public job {
  public:
-  fiber(group& parent, step first) noexcept : job{first}, parent_{&parent} {}
+  /// What a fiber is to its group's owner, as a task dump sees it.
+  enum class role : std::uint8_t {
+    forked,    ///< One of several that the owner awaits.
+    enclosed,  ///< The owner's own work, in other surroundings.
+    spawned,   ///< A task of its own, and a `spawned_base`.
+  };
+
+  fiber(group& parent, step first, role part = role::forked) noexcept
+      : job{first}, role_{part}, parent_{&parent} {}
   fiber(const fiber&) = delete;
   fiber& operator=(const fiber&) = delete;
 
@@ -87,6 +95,8 @@ class fiber : public list_node, public job {
   friend class whorl::waiter;
   friend class cancellation;
   friend class simulation_root;
+  friend class observer;
+  friend struct anatomy;
 
   static constexpr std::uint8_t cancelled = 1;
   static constexpr std::uint8_t attached = 2;
@@ -108,13 +118,15 @@ class fiber : public list_node, public job {
     return *std::atomic_ref{waiting_on_}.load(std::memory_order_relaxed);
   }
 
+  void take_step() noexcept;
+
   /// The one place where the slot changes.
   transition change(std::uint8_t set, std::uint8_t clear = 0) noexcept;
 
   // These come first so that one store sets them and `job::next_step`.
   std::atomic<std::uint8_t> slot_{0};
   std::atomic<bool> linked_{false};
-  [[maybe_unused]] std::uint8_t padding_ = 0;
+  role role_;
   group* parent_;
   // These two are set only while they are needed.
   void* resume_point_;

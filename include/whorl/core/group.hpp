@@ -86,6 +86,9 @@ class group : public waiter {
  private:
   friend class fiber;
   friend class simulation_root;
+  friend struct anatomy;
+
+  group* as_group() noexcept final;
 
   /// Puts the group in its owner's wait slot; true if the owner had better be linked next.
   bool attach_locked(cancellation& sweep) noexcept;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace whorl::detail {
 
@@ -46,6 +47,13 @@ class job_list {
       first_ = taken->next_job;
     }
     return taken;
+  }
+
+  /// Adds the jobs to `jobs`, and keeps them.
+  void list(std::vector<job*>& jobs) const {
+    for (job* each = first_; each != nullptr; each = each->next_job) {
+      jobs.push_back(each);
+    }
   }
 
  private:

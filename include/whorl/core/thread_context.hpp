@@ -94,6 +94,16 @@ struct thread_context {
   /// The size of the frame most recently made on this thread.
   std::size_t newest_frame_size = 0;
 
+  // What the run loop is in the middle of, for task dumps and stall reports.
+  /// The fiber whose step it is taking; null between steps. Relaxed: other threads only compare it.
+  std::atomic<fiber*> entered{nullptr};
+  /// The frame of `entered` that is at the bottom of the native stack, or one of these two.
+  std::uintptr_t resumed = 0;
+  static constexpr std::uintptr_t outside_coroutines = 0;
+  static constexpr std::uintptr_t beginning_a_wait = 1;
+  /// The `code()` of the spawned task that was last started.
+  std::uintptr_t called = 0;
+
   // All null outside a runtime.
   fork_deque* forks = nullptr;
   timer_wheel* timers = nullptr;

@@ -25,6 +25,7 @@ void* frame_of(std::coroutine_handle<Promise> awaiting) noexcept {
 }
 
 class blocked_thread;
+struct anatomy;
 
 }  // namespace detail
 
@@ -47,7 +48,7 @@ class waiter : public detail::native_awaiter {
     wake();
   }
 
-  /// What the task waits on, for task dumps: "a channel".
+  /// What the task waits on, for task dumps: "a channel". Any thread may call it during the wait.
   [[nodiscard]] virtual std::string_view describe() const noexcept = 0;
 
   bool await_ready() noexcept { return enter() && begin(); }
@@ -91,6 +92,9 @@ class waiter : public detail::native_awaiter {
   friend class detail::group;
   friend class detail::cancellation;
   friend class detail::blocked_thread;
+  friend struct detail::anatomy;
+
+  virtual detail::group* as_group() noexcept { return nullptr; }
 
   // These two give true if the fiber has suspended.
   bool suspend(void* frame) noexcept;

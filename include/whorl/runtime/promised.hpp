@@ -23,6 +23,7 @@ class promised {
   struct record final : spawned<T> {
     record() noexcept : spawned<T>{no_group()} {}
     bool call() noexcept override { return false; }
+    [[nodiscard]] std::uintptr_t code() const noexcept override { return 0; }
     failure* wind_up() noexcept override { return nullptr; }
   };
 

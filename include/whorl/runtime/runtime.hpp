@@ -1,6 +1,7 @@
 #pragma once
 
 #include <whorl/core/fallible.hpp>
+#include <whorl/inspect/dump.hpp>
 #include <whorl/runtime/error_sink.hpp>
 #include <whorl/runtime/gate.hpp>
 #include <whorl/runtime/promised.hpp>
@@ -26,9 +27,12 @@ namespace whorl {
 namespace detail {
 
 class scheduler;
+class stall_reporter;
 
 /// Calls a submitted function. Being an argument, the permit lasts exactly as long as the task.
 struct call_with_permit {
+  static constexpr std::size_t function_argument = 2;
+
   template <class Fn, class... Args>
   std::invoke_result_t<Fn, Args...> operator()(gate::permit&& /*room*/, Fn&& fn,
                                                Args&&... args) const {
@@ -170,6 +174,8 @@ class runtime {
   [[nodiscard]] runtime_stats stats() const;
 
  private:
+  friend class signal_dumper;
+
   using spacing = detail::timetable::spacing;
 
   [[nodiscard]] bool is_called_from_inside() const noexcept;
@@ -218,8 +224,10 @@ class runtime {
   detail::gate gate_;
   event shut_down_;
   std::atomic<std::uint64_t> rejections_{0};
+  std::unique_ptr<detail::stall_reporter> stalls_;
   std::unique_ptr<detail::scheduler> scheduler_;
   detail::root_group root_;
+  detail::dump_registration in_dumps_{root_};
 };
 
 }  // namespace whorl

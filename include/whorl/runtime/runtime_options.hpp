@@ -1,6 +1,7 @@
 #pragma once
 
 #include <whorl/core/failure.hpp>
+#include <whorl/inspect/stall.hpp>
 #include <whorl/io/backend.hpp>
 #include <whorl/runtime/rejection.hpp>
 #include <whorl/sched/blocking_options.hpp>
@@ -39,6 +40,8 @@ struct runtime_options {
   std::variant<rejection_policy, rejection_handler> when_full = rejection_policy::reject;
 
   blocking_options blocking{};
+
+  stall_options stalls{};
 };
 
 namespace detail {

@@ -28,6 +28,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 namespace whorl::detail {
 
@@ -91,6 +92,9 @@ class fork_deque {
 
   /// Any thread. Makes the private part public; true if there was one.
   bool publish_for_owner() noexcept;
+
+  /// Owner only, for a task dump. Adds the jobs, which stay in the deque.
+  void list(std::vector<job*>& jobs) const;
 
   // Exact for the owner when they say "nothing"; a hint for anybody else.
   [[nodiscard]] bool empty() const noexcept {

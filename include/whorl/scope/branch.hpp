@@ -8,7 +8,8 @@ namespace whorl::detail {
 /// A forked child: its fiber, and the place for its result.
 template <class T>
 struct branch : fiber {
-  explicit branch(group& parent, step first = step::resume) noexcept : fiber{parent, first} {}
+  explicit branch(group& parent, step first = step::resume, role part = role::forked) noexcept
+      : fiber{parent, first, part} {}
 
   void load(unstarted_frame&& child) noexcept { resume_at(child.start(done)); }
 

@@ -61,7 +61,9 @@ template <class T>
 class enclosure::run_awaiter : public native_awaiter {
  public:
   run_awaiter(enclosure& around, unstarted_frame child) noexcept
-      : around_{&around}, unstarted_{std::move(child)}, child_{around} {}
+      : around_{&around},
+        unstarted_{std::move(child)},
+        child_{around, job::step::resume, fiber::role::enclosed} {}
 
   bool await_ready() noexcept {
     child_.load(std::move(unstarted_));

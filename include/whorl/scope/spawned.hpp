@@ -32,6 +32,9 @@ class spawned_base : public fiber, public pooled {
   /// Calls the function. True if that made a coroutine to resume; false if the task has ended.
   virtual bool call() noexcept = 0;
 
+  /// Until `wind_up`: an address whose symbol names the function.
+  [[nodiscard]] virtual std::uintptr_t code() const noexcept = 0;
+
   /// Destroys the function and its arguments. Gives the task's failure, or null if it succeeded.
   virtual failure* wind_up() noexcept = 0;
 
@@ -52,7 +55,7 @@ class spawned_base : public fiber, public pooled {
   bool remove_waiter(waiter& wait) noexcept;
 
  protected:
-  explicit spawned_base(group& parent) noexcept : fiber{parent, step::start} {}
+  explicit spawned_base(group& parent) noexcept : fiber{parent, step::start, role::spawned} {}
 
  private:
   static constexpr std::uintptr_t held = 0;
@@ -85,6 +88,19 @@ template <class Fn, class... Args>
 using spawn_result_t =
     typename awaited_or_plain<std::invoke_result_t<owned_t<Fn>, owned_t<Args>...>>::type;
 
+/// Never called. Its symbol names a function object, which has no one address of its own.
+template <class Fn>
+void function_object() noexcept {}
+
+template <class Fn>
+std::uintptr_t code_of([[maybe_unused]] const Fn& fn) noexcept {
+  if constexpr (std::is_pointer_v<Fn>) {
+    return reinterpret_cast<std::uintptr_t>(fn);
+  } else {
+    return reinterpret_cast<std::uintptr_t>(&function_object<Fn>);
+  }
+}
+
 template <class T, class Fn, class... Args>
 class spawned_call final : public spawned<T> {
   using returned = std::invoke_result_t<Fn, Args...>;
@@ -97,7 +113,17 @@ class spawned_call final : public spawned<T> {
   // `wind_up` has destroyed the call.
   ~spawned_call() override {}  // NOLINT(modernize-use-equals-default): that would be deleted.
 
+  [[nodiscard]] std::uintptr_t code() const noexcept override {
+    // A wrapper may say which of its arguments, counted from one, is the user's function.
+    if constexpr (requires { Fn::function_argument; }) {
+      return code_of(std::get<Fn::function_argument>(call_));
+    } else {
+      return code_of(std::get<0>(call_));
+    }
+  }
+
   bool call() noexcept override {
+    context.called = code();
     try {
       if constexpr (awaitable<returned>) {
         auto child = whorl::to_task(invoke());
