@@ -92,7 +92,7 @@ TEST_CASE("a foreign awaiter's exception reaches the task, which can go on") {
 }
 
 TEST_CASE("a loop of ready foreign awaits lets other tasks run") {
-  bool is_done = false;
+  std::atomic<bool> is_done{false};
   const auto spin = [&]() -> task<int> {
     int turns = 0;
     for (; !is_done; ++turns) {
