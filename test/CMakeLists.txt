@@ -49,3 +49,11 @@ if(TARGET tls_proxy)
 endif()
 
 add_subdirectory(build)
+
+# The manual's worked example of a primitive is run just as it is printed.
+set(page ${PROJECT_SOURCE_DIR}/docs/wait-protocol.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+file(READ ${page} text)
+string(REGEX MATCH "```cpp\n([^`]*)```" block "${text}")
+file(CONFIGURE OUTPUT manual/doorbell.inc CONTENT "${CMAKE_MATCH_1}" @ONLY)
+target_include_directories(test_core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/manual)
