@@ -27,4 +27,12 @@ if(WHORL_BUILD_TLS)
   endif()
 endif()
 
+option(WHORL_BUILD_HTTP "Build whorl::http if libcurl 7.88 or later is found" ON)
+if(WHORL_BUILD_HTTP)
+  find_package(CURL 7.88)
+  if(CURL_FOUND)
+    add_subdirectory(http)
+  endif()
+endif()
+
 add_subdirectory(testing)

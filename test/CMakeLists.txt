@@ -48,6 +48,12 @@ if(TARGET tls_proxy)
     ${CMAKE_CURRENT_SOURCE_DIR}/samples/tls_proxy.py $<TARGET_FILE:tls_proxy>)
 endif()
 
+if(TARGET whorl::http)
+  find_package(ZLIB REQUIRED)
+  whorl_add_tests(http whorl::http ZLIB::ZLIB)
+  target_compile_definitions(test_http PRIVATE WHORL_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/http")
+endif()
+
 add_subdirectory(build)
 
 # The manual's worked example of a primitive is run just as it is printed.
