@@ -18,6 +18,12 @@ class outside_queue {
  public:
   enum class kind : bool { wake_up, spawn };
 
+  static constexpr std::ptrdiff_t largest_batch = 256;
+
+  static kind kind_of(const job& ready) noexcept {
+    return ready.next_step == job::step::start ? kind::spawn : kind::wake_up;
+  }
+
   /// The job may be the runtime's last, so `announce` is called with the lock still held, and
   /// whoever destroys the runtime calls `await_pushers` first.
   void push(job& ready, kind what, std::invocable auto announce) noexcept {
@@ -30,13 +36,12 @@ class outside_queue {
   void await_pushers() noexcept { const std::lock_guard lock{mutex_}; }
 
   /// The oldest jobs of a kind: not all, so that other workers get some.
-  job_list take(kind what) noexcept {
-    constexpr std::ptrdiff_t largest_batch = 256;
+  job_list take(kind what, std::ptrdiff_t most = largest_batch) noexcept {
     job_list batch;
     job_list& from = lists_[slot(what)];
     const std::lock_guard lock{mutex_};
     std::ptrdiff_t taken = 0;
-    for (; taken < largest_batch && !from.empty(); ++taken) {
+    for (; taken < most && !from.empty(); ++taken) {
       batch.push_back(*from.pop_front());
     }
     resize(what, -taken);

@@ -33,6 +33,9 @@ void spares::muster() noexcept {
   ticks_until_retry_ -= std::min<std::uint64_t>(ticks_until_retry_, 1);
   workers.reap();
   release_surplus(heads.steady);
+  if (heads.responsive == 0 && !is_short_handed) {
+    sift_stalled();
+  }
   review_stand_in(heads, is_short_handed);
   while (is_short_handed && able < regulars && enlist(duty::everything) != nullptr) {
     ++able;
@@ -58,10 +61,25 @@ bool spares::wake_ups_wait() const noexcept {
          std::ranges::any_of(home_->workers().active(), &worker::has_events);
 }
 
+// The queues may also hold long computations that yield now and then. Each time that one of those
+// takes up the stand-in, the wait doubles, until it outlasts their stretches.
+void spares::sift_stalled() noexcept {
+  const std::uint64_t patience = stand_in_patience << std::min(stand_ins_lost_, 10U);
+  for (const std::unique_ptr<worker>& member : home_->workers().active()) {
+    if (member->health().ticks_stalled() >= patience) {
+      member->sift_queues();
+    }
+  }
+}
+
 void spares::review_stand_in(const headcount& heads, bool is_short_handed) noexcept {
   ticks_answered_ = heads.responsive != 0 ? ticks_answered_ + 1 : 0;
+  if (ticks_answered_ == stand_in_patience) {
+    stand_ins_lost_ = 0;
+  }
   if (worker* const present = stand_in_.load()) {
     const vitals& health = present->health();
+    stand_ins_lost_ += static_cast<unsigned>(health.ticks_stalled() == stand_in_patience);
     if (is_short_handed || health.is_blocked() ||
         std::max(ticks_answered_, health.ticks_stalled()) >= stand_in_patience) {
       stand_in_ = nullptr;

@@ -9,6 +9,7 @@
 // A thread that runs a long task is not made up for, or a thousand computations would become a
 // thousand threads. But when no thread is left to answer, one spare, the *stand-in*, is enlisted
 // for `wake_ups`: it runs what timers, I/O and other threads have woken, and starts nothing new.
+// A task that was already queued behind a long one, halfway to its next wait, joins those in time.
 //
 //     everything, wake_ups  --monitor-->  dismissed  --spare-->  benched  --monitor-->  retired
 //               ^------------------monitor----'---------------------'
@@ -52,6 +53,7 @@ class spares {
 
   [[nodiscard]] headcount count_heads() const noexcept;
   [[nodiscard]] bool wake_ups_wait() const noexcept;
+  void sift_stalled() noexcept;
   void review_stand_in(const headcount& heads, bool is_short_handed) noexcept;
   void release_surplus(std::size_t steady) noexcept;
   /// Null at the cap, or if the system refuses.
@@ -60,6 +62,8 @@ class spares {
   scheduler* home_;
   std::atomic<worker*> stand_in_{nullptr};
   std::uint64_t ticks_answered_ = 0;
+  /// How often the stand-in has got stuck since a worker last answered for a while.
+  unsigned stand_ins_lost_ = 0;
   std::uint64_t ticks_until_retry_ = 0;
   bool has_reported_refusal_ = false;
 };

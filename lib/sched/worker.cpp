@@ -116,12 +116,17 @@ bool worker::turn_is_over() noexcept {
   }
   const clock::time_point now = clock::now();
   const clock::duration lasted = now - last_chores_;
+  const bool budget_was_too_small = lasted < chore_interval / 2 && budget_size_ < largest_budget;
+  if (vitals_.chores_overdue()) {
+    favour_oldest_spawn();
+  }
   budget_size_ = next_budget(budget_size_ - std::max(context.budget, 0), lasted);
   beat(now);
   collect_events(now);
 
   // A turn that has only just begun gets a whole budget of its own.
-  const bool may_go_on = std::exchange(turn_is_new_, false) && lasted < 4 * chore_interval;
+  const bool may_go_on =
+      budget_was_too_small || (std::exchange(turn_is_new_, false) && lasted < 4 * chore_interval);
   turn_has_ended_ = (!may_go_on && queued() != 0) || is_wanted_elsewhere();
   return turn_has_ended_;
 }
@@ -201,14 +206,6 @@ void worker::forks_published() noexcept {
 
 void worker::fork_evicted(job& oldest) noexcept {
   enqueue(ready_, oldest);
-}
-
-void worker::relieve() noexcept {
-  io_->poll();
-  forks_.publish_for_owner();
-  if (has_work()) {
-    home_->idle().notify();
-  }
 }
 
 }  // namespace whorl::detail

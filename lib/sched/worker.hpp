@@ -84,6 +84,9 @@ class worker final : worker_hooks, fork_deque::observer {
   void assign(duty next) noexcept;
   /// Does the I/O of a stalled worker, and puts its forks where others can take them.
   void relieve() noexcept;
+  /// Moves the jobs queued at a stalled worker outside, where the stand-in finds those that have
+  /// started.
+  void sift_queues() noexcept;
 
  private:
   /// A job seen alone in a queue, and how many had left that queue by then.
@@ -127,7 +130,10 @@ class worker final : worker_hooks, fork_deque::observer {
   job* steal_from(run_queue& victim, std::size_t count, run_queue& into) noexcept;
   job* steal_half(worker& victim, std::span<const lane> from) noexcept;
   job* steal_fork(worker& victim) noexcept;
+
+  // worker_stalled.cpp: getting at the work behind a long task.
   job* rescue() noexcept;
+  void favour_oldest_spawn() noexcept;
 
   // worker_priorities.cpp: the other two queues.
   job* begin_ranked_turn() noexcept;

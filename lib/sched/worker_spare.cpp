@@ -70,15 +70,14 @@ job* worker::await_wake_up() noexcept {
 void worker::pass_on_work() noexcept {
   using kind = outside_queue::kind;
   if (job* const successor = std::exchange(context.successor, nullptr)) {
-    home_->queue_from_outside(*successor, kind::spawn);
+    home_->queue_from_outside(*successor, kind::wake_up);
   }
   while (job* const forked = forks_.pop()) {
     home_->queue_from_outside(*forked, kind::spawn);
   }
   for (const lane each : lanes) {
-    const bool are_wake_ups = each == &worker::events_ || duty_ == duty::wake_ups;
     while (job* const queued_job = (this->*each).pop()) {
-      home_->queue_from_outside(*queued_job, are_wake_ups ? kind::wake_up : kind::spawn);
+      home_->queue_from_outside(*queued_job, outside_queue::kind_of(*queued_job));
     }
   }
   vitals_.fall_asleep();

@@ -1,4 +1,4 @@
-// Taking work from other workers: when idle, from anybody; when busy, from one that is stalled.
+// Taking work from other workers.
 
 #include <whorl/base/random.hpp>
 
@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 namespace whorl::detail {
 
@@ -87,23 +86,6 @@ job* worker::steal_fork(worker& victim) noexcept {
   }
   detail::observer::note_steal(1);
   return take_up(forked);
-}
-
-// A worker that never runs dry never steals, so the monitor names a stalled one for it to help. The
-// oldest job runs at once, as it could otherwise go from the back of one queue to the back of
-// another for ever. Every other time, the worker's own queues come first.
-job* worker::rescue() noexcept {
-  const bool turn_goes_on = context.successor != nullptr || !forks_.empty();
-  if (std::exchange(has_just_rescued_, false) || turn_goes_on) {
-    return nullptr;
-  }
-  worker* const victim = takes_spawns() ? home_->take_stranded() : nullptr;
-  if (victim == nullptr || !victim->vitals_.chores_overdue()) {
-    return nullptr;
-  }
-  has_just_rescued_ = true;
-  job* const queued_job = steal_half(*victim, lanes);
-  return queued_job != nullptr ? queued_job : steal_fork(*victim);
 }
 
 }  // namespace whorl::detail

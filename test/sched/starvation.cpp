@@ -98,6 +98,43 @@ TEST_CASE("with spinning tasks on every worker, one spare serves timers and I/O"
   hog.end();
 }
 
+TEST_CASE("a task that is queued behind the spinning tasks that it has spawned goes on") {
+  hogs hog;
+  const runtime_options options = several_workers_on_each_backend();
+  const auto spawn_and_go_on = [&](scope& children) -> task<std::size_t> {
+    for (int i = 0; i < 1000; ++i) {
+      children.spawn(&hogs::spin, &hog);
+    }
+    co_await yield();
+    while (hog.started() < options.workers) {
+      co_await sleep_for(1ms);
+    }
+    const std::size_t spinning = hog.started();
+    hog.end();
+    co_return spinning;
+  };
+  CHECK(run(options, with_scope(spawn_and_go_on)) == options.workers);
+}
+
+TEST_CASE("long tasks that yield now and then all get their turn") {
+  constexpr int count = 6;
+  std::atomic<int> started{0};
+  const auto compute = [&]() -> task<> {
+    for (++started; started < count;) {
+      for (const clock::time_point until = clock::now() + 25ms; clock::now() < until;) {
+      }
+      co_await yield();
+    }
+  };
+  run({.workers = 2}, with_scope([&](scope& children) -> task<> {
+        for (int i = 0; i < count; ++i) {
+          children.spawn(compute);
+        }
+        co_return;
+      }));
+  CHECK(started == count);
+}
+
 TEST_CASE("a timeout reaches a computation that only checks in, even on a lone worker") {
   const auto compute = []() -> task<> {
     for (;;) {
