@@ -120,18 +120,42 @@ task<> sleep_an_hour(std::atomic<uint64_t>* asleep) {
   co_await whorl::sleep_for(1h);
 }
 
+/// Ends when `count` more tasks have begun to sleep.
+task<> add_sleepers(whorl::scope& tasks, std::atomic<uint64_t>& asleep, uint64_t count) {
+  const uint64_t total = asleep + count;
+  for (uint64_t i = 0; i < count; ++i) {
+    tasks.spawn(sleep_an_hour, &asleep);
+  }
+  while (asleep < total) {
+    co_await whorl::yield();
+  }
+}
+
 task<> sleepers(uint64_t size) {
   std::atomic<uint64_t> asleep{0};
   co_await whorl::with_scope([&](whorl::scope& tasks) -> task<> {
     const double before = bench::resident_bytes();
-    for (uint64_t i = 0; i < size; ++i) {
-      tasks.spawn(sleep_an_hour, &asleep);
-    }
-    while (asleep < size) {
-      co_await whorl::sleep_for(1ms);
-    }
+    co_await add_sleepers(tasks, asleep, size);
     bench::finish({asleep, {{"bytes", bench::resident_bytes() - before}}});
   });
+}
+
+task<> fit(uint64_t mebibytes) {
+  std::atomic<uint64_t> asleep{0};
+  co_await whorl::with_scope([&](whorl::scope& tasks) -> task<> {
+    const double limit = bench::resident_bytes() + static_cast<double>(mebibytes << 20U);
+    while (bench::resident_bytes() < limit) {
+      co_await add_sleepers(tasks, asleep, 500);
+    }
+    bench::finish({asleep, {}});
+  });
+}
+
+/// For a workload that reports and ends the process itself.
+template <task<> (*Workload)(uint64_t)>
+bench::report self_reporting(bench::request request) {
+  whorl::run({.workers = request.workers}, Workload(request.size));
+  return {};
 }
 
 template <task<uint64_t> (*Workload)(uint64_t)>
@@ -147,11 +171,8 @@ const bench::table scheduler{
     {"fan_in", timed<fan_in>},
     {"mutex", timed<mutex>},
     {"timeout", timed<timeout>},
-    {"sleepers",
-     [](bench::request request) {
-       whorl::run({.workers = request.workers}, sleepers(request.size));
-       return bench::report{};
-     }},
+    {"sleepers", self_reporting<sleepers>},
+    {"fit", self_reporting<fit>},
 };
 
 }  // namespace
