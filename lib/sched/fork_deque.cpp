@@ -1,8 +1,6 @@
 #include <whorl/sched/fork_deque.hpp>
 
-#include <linux/membarrier.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "base/heavy_fence.hpp"
 
 #include <limits>
 #include <mutex>
@@ -14,16 +12,6 @@ namespace {
 
 constexpr std::int64_t always_push_slowly = std::numeric_limits<std::int64_t>::min();
 constexpr std::int64_t always_pop_slowly = std::numeric_limits<std::int64_t>::max();
-
-bool membarrier(int command) noexcept {
-  return ::syscall(SYS_membarrier, command, 0, 0) == 0;
-}
-
-/// Where the kernel refuses, every pop takes the lock instead.
-bool has_membarrier() noexcept {
-  static const bool registered = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
-  return registered;
-}
 
 }  // namespace
 
@@ -78,7 +66,8 @@ bool fork_deque::settle() noexcept {
     // Release: a thief that sees the new split also sees the slots below it.
     split_.store(bottom, std::memory_order_release);
   }
-  pop_floor_.store(!is_shared || has_membarrier() ? split_.load() : always_pop_slowly,
+  // Where the kernel has no such fence, every pop takes the lock instead.
+  pop_floor_.store(has_heavy_fence() || !is_shared ? split_.load() : always_pop_slowly,
                    std::memory_order_relaxed);
   // Sequentially consistent: this stores the limit and then looks at the top, and the thief of the
   // last job moves the top and then stores the limit, so its request is never lost.
@@ -157,7 +146,7 @@ bool fork_deque::publish_for_owner() noexcept {
   const std::lock_guard lock{slow_path_};
   // The floor stays up until the owner's next slow path.
   pop_floor_.store(always_pop_slowly);
-  if (has_membarrier() && !membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
+  if (has_heavy_fence() && !heavy_fence()) {
     return false;
   }
   const index bottom = bottom_.load(std::memory_order_acquire);
