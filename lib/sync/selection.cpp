@@ -39,16 +39,15 @@ void selection::lock_all_but_first() noexcept {
   for (std::size_t i = 1; i < branches_.size(); ++i) {
     wait_lock* const lock = lock_of(branches_[i]);
     if (lock != nullptr && lock != lock_of(branches_[i - 1])) {
-      lock->held_.lock();
-      branches_[i].took_lock = true;
+      branches_[i].entrance = lock->held_.lock();
     }
   }
 }
 
 void selection::unlock_all_but_first() noexcept {
   for (const branch& each : branches_) {
-    if (each.took_lock) {
-      lock_of(each)->held_.unlock();
+    if (each.entrance) {
+      lock_of(each)->held_.unlock(*each.entrance);
     }
   }
 }

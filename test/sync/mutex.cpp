@@ -81,6 +81,21 @@ TEST_CASE("a mutex excludes, and is never lost, under cancellation and timeouts"
   CHECK(lock.try_lock());
 }
 
+TEST_CASE("a mutex excludes tasks that take it in long bursts on changing workers") {
+  mutex lock;
+  int counter = 0;
+  run(each_worker_count(), when_all(4, [&](std::size_t) -> task<> {
+        for (int i = 1; i <= 30'000; ++i) {
+          if (i % 10'000 == 0) {
+            co_await sleep_for(100us);
+          }
+          const mutex::guard held = co_await lock.lock();
+          ++counter;
+        }
+      }));
+  CHECK(counter == 120'000);
+}
+
 TEST_CASE("plain threads and tasks share a mutex") {
   mutex lock;
   int counter = 0;

@@ -20,9 +20,12 @@ class send_operation final : public queued_operation<void, send_entry<T>> {
       : send_operation::queued_operation{to, std::forward<Value>(value)} {}
 
   [[gnu::always_inline]] bool await_ready() noexcept {
-    return this->enter() && this->begin_as(*this);
+    return this->enter() && this->begin_as(*this, this->channel->lock);
   }
-  [[gnu::always_inline]] void await_resume() { return this->resume_as(*this); }
+  [[gnu::always_inline]] void await_resume() {
+    this->throw_if_cancelled();
+    finish().take();
+  }
 
  private:
   friend typename send_operation::queued_operation;
@@ -37,9 +40,14 @@ class receive_operation final : public queued_operation<std::optional<T>, receiv
       : receive_operation::queued_operation{from} {}
 
   [[gnu::always_inline]] bool await_ready() noexcept {
-    return this->enter() && this->begin_as(*this);
+    return this->enter() && this->begin_as(*this, this->channel->lock);
   }
-  [[gnu::always_inline]] std::optional<T> await_resume() { return this->resume_as(*this); }
+  [[gnu::always_inline]] std::optional<T> await_resume() {
+    this->throw_if_cancelled();
+    // Piece by piece: copying the whole optional, just after its parts were stored, stalls the
+    // core.
+    return this->received ? std::optional<T>{std::move(*this->received)} : std::nullopt;
+  }
 
  private:
   friend typename receive_operation::queued_operation;

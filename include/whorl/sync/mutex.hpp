@@ -82,8 +82,13 @@ class mutex::lock_operation final : public queued_operation<guard> {
   explicit lock_operation(mutex& owner) noexcept
       : queued_operation{owner.waiters_}, owner_{&owner} {}
 
-  [[gnu::always_inline]] bool await_ready() noexcept { return enter() && begin_as(*this); }
-  [[gnu::always_inline]] guard await_resume() { return resume_as(*this); }
+  [[gnu::always_inline]] bool await_ready() noexcept {
+    return enter() && begin_as(*this, owner_->lock_);
+  }
+  [[gnu::always_inline]] guard await_resume() {
+    throw_if_cancelled();
+    return guard{*owner_};
+  }
 
  private:
   friend queued_operation;

@@ -27,22 +27,22 @@ class queued_operation : public operation<T>, public Entry {
   queued_operation(queued_operation&&) noexcept = default;
   ~queued_operation() = default;
 
-  bool begin() noexcept override { return begin_as(*this); }
+  bool begin() noexcept override { return begin_as(*this, this->queue().lock()); }
 
-  // `begin()` and `await_resume()` without virtual calls, for a final class on a hot path.
-  [[gnu::always_inline]] bool begin_as(auto& self) noexcept {
-    wait_lock::guard held{this->queue().lock()};
+  // For a final class on a hot path to write `await_ready` and `await_resume` without virtual
+  // calls.
+  [[gnu::always_inline]] bool begin_as(auto& self, wait_lock& lock) noexcept {
+    wait_lock::guard held{lock};
     if (self.try_complete(held)) [[likely]] {
       return true;
     }
     this->join(*this);
     return false;
   }
-  [[gnu::always_inline]] T resume_as(auto& self) {
+  [[gnu::always_inline]] void throw_if_cancelled() const {
     if (!this->took_effect()) [[unlikely]] {
       failure::cancellation().raise();
     }
-    return self.finish().take();
   }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <whorl/base/spin_lock.hpp>
+
 #include <algorithm>
 #include <cstddef>
 #include <memory>
@@ -11,7 +13,7 @@ namespace whorl::detail {
 
 /// A channel's buffer: a first-in first-out queue in linked segments. It is used under a spin lock,
 /// so no step takes more than constant time. It allocates nothing until the first push, and keeps
-/// at most two segments when empty.
+/// only a few segments when empty.
 template <class T>
 class segment_queue {
  public:
@@ -27,7 +29,9 @@ class segment_queue {
     if (front_.end != nullptr) {
       delete[] (front_.end - length_);
     }
-    delete[] spare_;
+    while (spare_count_ != 0) {
+      delete[] take_spare();
+    }
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -55,6 +59,7 @@ class segment_queue {
 
  private:
   static constexpr std::size_t segment_bytes = 1000;
+  static constexpr std::size_t spare_bytes = 16 * segment_bytes;
 
   /// A segment is `length_` slots for values, and then one that points to the next segment.
   union slot {
@@ -70,8 +75,7 @@ class segment_queue {
   };
 
   [[gnu::noinline]] bool add_segment() noexcept {
-    slot* const added =
-        spare_ != nullptr ? std::exchange(spare_, nullptr) : new (std::nothrow) slot[length_ + 1];
+    slot* const added = spare_count_ != 0 ? take_spare() : new (std::nothrow) slot[length_ + 1];
     if (added == nullptr) {
       return false;
     }
@@ -81,20 +85,43 @@ class segment_queue {
       back_.end->next = added;
     }
     back_ = {added, added + length_};
+    prefetch<1>(added);
     return true;
   }
 
   [[gnu::noinline]] void drop_segment() noexcept {
     slot* const next = front_.end->next;
-    delete[] std::exchange(spare_, front_.end - length_);
+    prefetch<0>(next);
+    if (spare_count_ * length_ * sizeof(slot) < spare_bytes) {
+      front_.end->next = std::exchange(spares_, front_.end - length_);
+      ++spare_count_;
+    } else {
+      delete[] (front_.end - length_);
+    }
     front_ = {next, next + length_};
+  }
+
+  slot* take_spare() noexcept {
+    --spare_count_;
+    return std::exchange(spares_, spares_[length_].next);
+  }
+
+  /// Another core may have used the segment last. Fetched one by one, each of its cache lines would
+  /// hold up the next operation on the lock.
+  template <int ToWrite>
+  void prefetch(const slot* segment) const noexcept {
+    const std::size_t bytes = std::min((length_ + 1) * sizeof(slot), segment_bytes + cache_line);
+    for (std::size_t offset = 0; offset < bytes; offset += cache_line) {
+      __builtin_prefetch(reinterpret_cast<const char*>(segment) + offset, ToWrite);
+    }
   }
 
   std::size_t size_ = 0;
   cursor front_;
   cursor back_;
   std::size_t length_;
-  slot* spare_ = nullptr;
+  slot* spares_ = nullptr;
+  std::size_t spare_count_ = 0;
 };
 
 }  // namespace whorl::detail

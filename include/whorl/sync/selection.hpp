@@ -10,6 +10,7 @@
 #include <whorl/sync/wait_queue.hpp>
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
 namespace whorl::detail {
@@ -21,7 +22,8 @@ class selection final : timer {
     enum class kind : unsigned char { absent, queued, timer, fallback };
 
     kind is = kind::absent;
-    bool took_lock = false;
+    /// Set if it took a lock of its own.
+    std::optional<biased_lock::entrance> entrance{};
     /// Its place among the arguments.
     std::size_t index = 0;
     queue_entry* entry = nullptr;

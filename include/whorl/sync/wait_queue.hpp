@@ -14,8 +14,8 @@
 // claims. The others are then stale, and whoever comes across one drops it.
 
 #include <whorl/base/intrusive_list.hpp>
-#include <whorl/base/spin_lock.hpp>
 #include <whorl/core/waiter.hpp>
+#include <whorl/sync/biased_lock.hpp>
 
 #include <atomic>
 #include <cstddef>
@@ -47,11 +47,12 @@ class wait_lock {
   /// Holds the lock. Its end releases the lock, and then wakes whoever was served under it.
   class [[nodiscard]] guard {
    public:
-    explicit guard(wait_lock& lock) noexcept : lock_{&lock} { lock.held_.lock(); }
+    [[gnu::always_inline]] explicit guard(wait_lock& lock) noexcept
+        : lock_{&lock}, entrance_{lock.held_.lock()} {}
     guard(const guard&) = delete;
     guard& operator=(const guard&) = delete;
-    ~guard() {
-      lock_->held_.unlock();
+    [[gnu::always_inline]] ~guard() {
+      lock_->held_.unlock(entrance_);
       if (first_served_ != nullptr) {
         wake_in_turn(*first_served_);
       }
@@ -63,6 +64,7 @@ class wait_lock {
     static void wake_in_turn(queue_entry& first) noexcept;
 
     wait_lock* lock_;
+    detail::biased_lock::entrance entrance_;
     queue_entry* first_served_ = nullptr;
     queue_entry* last_served_;  // Set along with `first_served_`.
   };
@@ -70,7 +72,7 @@ class wait_lock {
  private:
   friend class detail::selection;
 
-  detail::spin_lock held_;
+  detail::biased_lock held_;
 };
 
 /// What a `wait_queue` holds. Derive from `queued_operation`, which adds the result. The virtual
