@@ -137,7 +137,7 @@ TEST_CASE("a batch takes what is there, up to its limit, and is empty at the end
 TEST_CASE("a channel's memory follows what it holds, not its capacity") {
   const auto allocated = [] { return ::mallinfo2().uordblks + ::mallinfo2().hblkhd; };
   const std::size_t before = allocated();
-  const channel<int> numbers{GENERATE(unbounded, std::size_t{1} << 50)};
+  const channel<int> numbers{GENERATE(as<std::size_t>{}, unbounded, std::size_t{1} << 50)};
   int passed = 0;
   for (int i = 0; i < 100'000; ++i) {
     passed += static_cast<int>(numbers.try_send(i).has_value());
