@@ -1,9 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(whorl_liburing REQUIRED IMPORTED_TARGET liburing>=2.3)
-pkg_check_modules(whorl_libcares REQUIRED IMPORTED_TARGET libcares>=1.18)
-pkg_check_modules(whorl_libdw REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(whorl_dependencies REQUIRED IMPORTED_TARGET ${whorl_pkg_config_modules})
 find_package(nlohmann_json 3.11 REQUIRED)
 
 add_library(whorl)
@@ -15,7 +13,7 @@ target_include_directories(whorl
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(whorl PUBLIC Threads::Threads
-  PRIVATE fmt::fmt PkgConfig::whorl_liburing PkgConfig::whorl_libcares PkgConfig::whorl_libdw
+  PRIVATE fmt::fmt PkgConfig::whorl_dependencies
           # It is all headers, so users of the installed library need not have it.
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

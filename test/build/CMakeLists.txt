@@ -17,3 +17,10 @@ foreach(model biased_lock fork_deque idle_workers wait_slot)
   add_test(NAME model_${model} COMMAND ${PROJECT_SOURCE_DIR}/test/models/check
                                        ${PROJECT_SOURCE_DIR}/test/models/${model}.pml)
 endforeach()
+
+foreach(way find_package pkg-config deb add_subdirectory FetchContent)
+  add_test(NAME package_${way}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_packaging
+                   ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
+  set_tests_properties(package_${way} PROPERTIES RUN_SERIAL ON)
+endforeach()
