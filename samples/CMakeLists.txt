@@ -13,3 +13,6 @@ whorl_add_sample(echo_client)
 if(TARGET whorl::tls)
   whorl_add_sample(tls_proxy whorl::tls)
 endif()
+
+# The program takes the name `crawler` in the build folder.
+add_subdirectory(crawler crawler.dir)

@@ -54,6 +54,12 @@ if(TARGET whorl::http)
   target_compile_definitions(test_http PRIVATE WHORL_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/http")
 endif()
 
+if(TARGET crawler)
+  whorl_test_both_drivers(crawler ${CMAKE_COMMAND} -E env CRAWLER=$<TARGET_FILE:crawler>
+    $<TARGET_FILE:Python3::Interpreter> -B -m unittest discover
+    -s ${CMAKE_CURRENT_SOURCE_DIR}/samples/crawler)
+endif()
+
 add_subdirectory(build)
 
 # The manual's worked example of a primitive is run just as it is printed.

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <whorl/http/url.hpp>
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace crawler {
+
+/// What the crawler wants of an HTML page.
+struct document {
+  std::optional<std::string> title;
+  std::vector<whorl::http::url> links;
+};
+
+/// Reads a page as a browser would. This may take seconds, and throws as `parse_html` does.
+document read_document(std::stop_token stop, std::string bytes, const std::string& content_type,
+                       const whorl::http::url& url);
+
+/// Text in UTF-8, if it begins with a byte-order mark. The mark is removed.
+std::optional<std::string> decoded_by_its_mark(std::string_view bytes);
+
+}  // namespace crawler
