@@ -48,7 +48,7 @@ std::string shorten(std::string_view demangled) {
       skip_all(rest, "0123456789");
       name += "{lambda}";
     } else if (take_prefix(rest, "::operator")) {
-      const std::string_view sign = rest.substr(0, rest.find('('));
+      const std::string_view sign = rest.substr(0, rest.find_first_not_of("<>[]-=!+*/%&|^~"));
       name.append("::operator").append(sign);
       rest.remove_prefix(sign.size());
     } else if (const std::size_t kind = std::string_view{"(<["}.find(rest.front());

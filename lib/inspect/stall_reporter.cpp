@@ -36,6 +36,7 @@ void stall_reporter::finish() noexcept {
 void stall_reporter::worker_stalled(const thread_context& worker, clock::duration held_for,
                                     bool is_blocked) noexcept {
   if (held_for < options_.threshold) {
+    is_reported_.erase(&worker);
     return;
   }
   try {
@@ -51,13 +52,13 @@ void stall_reporter::consider(const thread_context& worker, clock::duration held
   if (worker.entered.load(std::memory_order_relaxed) == nullptr) {
     return;
   }
-  latest_stall& latest = stalls_[&worker];
-  if (std::exchange(latest.held_for, held_for) >= held_for) {
-    latest.is_reported = false;
+  const auto [entry, is_new] = is_reported_.try_emplace(&worker, false);
+  bool& is_reported = entry->second;
+  if (is_new) {
     ++unreported_;
   }
   const clock::time_point now = clock::now();
-  if (latest.is_reported || now < next_allowed_ || is_delivering_) {
+  if (is_reported || now < next_allowed_ || is_delivering_) {
     return;
   }
   running_task task = look_at(worker);
@@ -76,7 +77,7 @@ void stall_reporter::consider(const thread_context& worker, clock::duration held
   is_delivering_ = true;
   courier_ = start_thread(
       "whorl-stall", [this, report, frames = std::move(task.frames)] { deliver(report, frames); });
-  latest.is_reported = true;
+  is_reported = true;
   unreported_ = 0;
 }
 

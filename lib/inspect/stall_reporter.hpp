@@ -29,18 +29,13 @@ class stall_reporter final : public stall_listener {
                       bool is_blocked) noexcept override;
 
  private:
-  struct latest_stall {
-    clock::duration held_for = clock::duration::max();
-    bool is_reported = false;
-  };
-
   void consider(const thread_context& worker, clock::duration held_for, bool is_blocked);
   void deliver(stall report, const chain& frames) noexcept;
 
   stall_options options_;
   std::shared_ptr<const error_handler> on_error_;
-  /// Of those past the threshold.
-  std::unordered_map<const thread_context*, latest_stall> stalls_;
+  /// For each worker whose latest stall has passed the threshold.
+  std::unordered_map<const thread_context*, bool> is_reported_;
   std::size_t unreported_ = 0;
   clock::time_point next_allowed_;
   std::atomic<bool> is_delivering_{false};

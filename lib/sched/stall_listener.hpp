@@ -8,7 +8,7 @@ namespace whorl::detail {
 class stall_listener {
  public:
   /// Called on the monitor's thread, at every tick that finds `worker` stalled. It must not block.
-  /// `held_for` grows from tick to tick, and begins again with each stall.
+  /// `held_for` is zero at the first tick of each stall.
   virtual void worker_stalled(const thread_context& worker, clock::duration held_for,
                               bool is_blocked) noexcept = 0;
 
