@@ -32,6 +32,23 @@ foreach(layer base core sched scope time sync io net fs inspect runtime testing)
   whorl_add_tests(${layer})
 endforeach()
 
+# These check files and lines, whatever the build mode.
+find_package(nlohmann_json REQUIRED)
+target_compile_options(test_inspect PRIVATE -g1)
+target_link_libraries(test_inspect PRIVATE nlohmann_json::nlohmann_json)
+
+# A sanitizer's shadow memory would make the core file huge.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  add_executable(gdb_subject inspect/gdb/subject.cpp)
+  target_compile_options(gdb_subject PRIVATE -g1)
+  target_link_libraries(gdb_subject PRIVATE whorl::whorl)
+  whorl_warnings(gdb_subject)
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+  add_test(NAME gdb_script
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/inspect/gdb/check.py
+                   ${PROJECT_SOURCE_DIR}/tools/whorl_gdb.py $<TARGET_FILE:gdb_subject>)
+endif()
+
 if(TARGET echo_server)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   whorl_test_both_drivers(echo_samples Python3::Interpreter
