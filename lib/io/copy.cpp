@@ -49,13 +49,13 @@ class running_relay {
         stop(ended.take_error());
         co_return;
       }
-      // Relaxed: the time guards no other data.
-      last_activity_.store(clock::now(), std::memory_order_relaxed);
+      note_activity();
       task<> step = *ended ? to.shut_down() : write_buffered(from, to, total);
       auto wrote = co_await attempt(std::move(step));
       if (wrote.is_cancellation()) {
         co_return;
       }
+      note_activity();
       is_open = wrote && !*ended;
       if (!wrote) {
         note(wrote.take_error());
@@ -78,6 +78,9 @@ class running_relay {
     stop(failure{std::errc::timed_out,
                  fmt::format("relay between {} and {} (idle)", first.name(), second.name())});
   }
+
+  // Relaxed: the time guards no other data.
+  void note_activity() noexcept { last_activity_.store(clock::now(), std::memory_order_relaxed); }
 
   void note(failure why) noexcept {
     if (!why.is_cancellation() && !has_failed_.exchange(true)) {

@@ -11,6 +11,7 @@
 // Ciphertext leaves a queue only once the engine or the transport has taken it, so an operation can
 // be cancelled at any wait without damage to the connection.
 
+#include <whorl/base/spin_lock.hpp>
 #include <whorl/io/write_record.hpp>
 #include <whorl/sync/mutex.hpp>
 #include <whorl/tls/stream.hpp>
@@ -86,7 +87,7 @@ class tls_connection {
   bool is_closing_ = false;
   bool is_shut_down_ = false;
 
-  std::mutex engine_lock_;
+  spin_lock engine_lock_;
   tls_engine engine_;
   std::uint64_t arrivals_ = 0;
 };

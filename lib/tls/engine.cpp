@@ -146,7 +146,7 @@ tls_engine::status tls_engine::handshake() {
 tls_engine::status tls_engine::read(std::span<std::byte> into, std::size_t& total) {
   total = 0;
   // Asking with nothing to decrypt would cost about as much as a record does.
-  while (total < into.size() && (!incoming.empty() || SSL_pending(ssl_.get()) != 0)) {
+  while (total < into.size() && (!incoming.empty() || SSL_has_pending(ssl_.get()) != 0)) {
     const std::span<std::byte> rest = into.subspan(total);
     std::size_t count = 0;
     const auto call = [&] { return SSL_read_ex(ssl_.get(), rest.data(), rest.size(), &count); };

@@ -140,24 +140,23 @@ TEST_CASE("a write to a file that keeps timing out loses and repeats nothing") {
 TEST_CASE("cancelled file operations leave no descriptor and no temporary file") {
   const scratch_folder folder;
   put_contents(folder / "source", "text");
-  runtime rt{each_worker_count()};
   const auto before = count_own("fd");
-  rt.block_on(seeded_rounds(10, [&](std::minstd_rand& random) -> task<> {
-    const auto use_files = [&]() -> task<> {
-      file source = co_await file::open(folder / "source", open_mode::read_write);
-      co_await read_to_end(source);
-      co_await fs::copy_file(folder / "source", folder / "source");
-    };
-    co_await survives_interruption(random(), use_files());
-  }));
+  run(each_worker_count(), seeded_rounds(10, [&](std::minstd_rand& random) -> task<> {
+        const auto use_files = [&]() -> task<> {
+          file source = co_await file::open(folder / "source", open_mode::read_write);
+          co_await read_to_end(source);
+          co_await fs::copy_file(folder / "source", folder / "source");
+        };
+        co_await survives_interruption(random(), use_files());
+      }));
   CHECK(count_own("fd") == before);
-  CHECK(rt.block_on(fs::list_directory(folder.path())).size() == 1);
+  CHECK(run(fs::list_directory(folder.path())).size() == 1);
   CHECK(contents_of(folder / "source") == "text");
 }
 
 TEST_CASE("a thousand tasks on cold files take few threads") {
   const scratch_folder folder;
-  runtime rt{{.workers = 2}};
+  runtime rt{{.workers = 1}};
   const auto before = count_own("task");
   rt.block_on(when_all(1000, [&](std::size_t index) -> task<> {
     co_await file::open(folder / std::to_string(index), open_mode::create_new);

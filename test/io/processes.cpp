@@ -105,11 +105,10 @@ TEST_CASE("ending a child that leads a group ends its children too") {
 }
 
 TEST_CASE("no child and no descriptor is left, whenever a run is cancelled or a child dropped") {
-  runtime rt;
   const auto before = count_own("fd");
   const command sleeper{"sleep", "70"};
-  rt.block_on(sleeper.spawn());
-  rt.block_on(seeded_rounds(5, [&](std::minstd_rand& random) -> task<> {
+  run(sleeper.spawn());
+  run(seeded_rounds(5, [&](std::minstd_rand& random) -> task<> {
     const auto run_sleeper = [&]() -> task<> { co_await sleeper.run(); };
     co_await survives_interruption(random(), run_sleeper());
   }));

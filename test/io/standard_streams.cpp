@@ -67,7 +67,7 @@ TEST_CASE("many tasks wait on standard input with no threads, and leave its flag
     co_await io::standard_input().read_some(room);
     co_return std::to_integer<int>(room[0]);
   };
-  runtime rt{{.workers = 2}};
+  runtime rt{{.workers = 1}};
   CHECK(rt.block_on(as_result(with_timeout(2ms, read_byte(0)))).error() == std::errc::timed_out);
 
   const auto threads = count_own("task");

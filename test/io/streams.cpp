@@ -3,6 +3,7 @@
 #include <whorl/io/copy.hpp>
 #include <whorl/io/memory_stream.hpp>
 #include <whorl/io/write.hpp>
+#include <whorl/scope/race.hpp>
 
 #include <algorithm>
 
@@ -39,12 +40,14 @@ TEST_CASE("writes to a memory stream are never interleaved, vectored ones includ
 TEST_CASE("a memory stream refuses writes after one was cut short, until it is asked") {
   auto ends = memory_stream::pair(4);
   runtime rt;
-  CHECK_FALSE(rt.block_on(as_result(with_timeout(5ms, ends.first.write_all("abcdefgh")))));
+  std::string first(1, '\0');
+  rt.block_on(race(ends.first.write_all("abcdefgh"), ends.second.read_some(room_in(first))));
   CHECK(rt.block_on(as_result(ends.first.write_all("x"))).error() ==
         std::errc::operation_not_permitted);
-  CHECK(ends.first.take_interrupted_write() == 4);
-  CHECK(std::get<1>(rt.block_on(
-            when_all(send_and_shut(ends.first, "efgh"), read_to_end(ends.second)))) == "abcdefgh");
+  const auto rest = std::string_view{"abcdefgh"}.substr(ends.first.take_interrupted_write());
+  const auto done =
+      rt.block_on(when_all(send_and_shut(ends.first, rest), read_to_end(ends.second)));
+  CHECK(first + std::get<1>(done) == "abcdefgh");
 }
 
 TEST_CASE("closing a memory stream ends its peer's reads and fails its writes") {
@@ -107,16 +110,22 @@ TEST_CASE("a relay passes a half-close on, and keeps the other way open") {
 
 TEST_CASE("a relay times out only once both ways have been idle") {
   relayed_ends ends;
-  clock::time_point last_sent;
+  std::vector<clock::time_point> sent_at{clock::now()};
   const auto trickle = [&]() -> task<> {
-    for (int i = 0; i < 30; ++i) {
-      co_await sleep_for(10ms);
-      last_sent = clock::now();
+    for (int i = 0; i < 20; ++i) {
+      co_await sleep_for(5ms);
+      sent_at.push_back(clock::now());
       co_await ends.server.write_all("x");
     }
   };
-  CHECK(std::get<0>(run(when_all(ends.relay(200ms), trickle()))).error() == std::errc::timed_out);
-  CHECK(clock::now() - last_sent >= 200ms);
+  const auto relay_until_idle = [&]() -> task<clock::time_point> {
+    const auto relayed = co_await ends.relay(50ms);
+    ends.front.second.close();
+    co_return relayed.error() == std::errc::timed_out ? clock::now() : clock::time_point{};
+  };
+  const auto done = run(runtime_options{.workers = 1},
+                        when_all(relay_until_idle(), read_to_end(ends.client), trickle()));
+  CHECK(std::get<0>(done) - sent_at.at(std::get<1>(done).size()) >= 50ms);
 }
 
 TEST_CASE("a relay delivers the last words of a peer that it can no longer write to") {

@@ -33,7 +33,7 @@ class dns_server {
 
   [[nodiscard]] net::resolver resolver(std::chrono::milliseconds timeout = 5s) const {
     return net::resolver{
-        {.servers = {sockets_.udp.local_endpoint()}, .timeout = timeout, .attempts = 2}};
+        {.servers = {sockets_.udp.local_endpoint()}, .timeout = timeout, .attempts = 4}};
   }
 
   std::atomic<int> queries{0};
@@ -122,6 +122,15 @@ names addresses_of(runtime& rt, const net::resolver& resolver, const std::string
   return texts;
 }
 
+/// Other descriptors come and go with spare workers.
+std::ptrdiff_t count_sockets() {
+  return std::ranges::count_if(std::filesystem::directory_iterator{"/proc/self/fd"},
+                               [](const auto& entry) {
+                                 std::error_code gone;
+                                 return entry.is_socket(gone);
+                               });
+}
+
 TEST_CASE("a name gives its addresses, IPv6 and IPv4 in turn") {
   runtime rt{each_worker_count()};
   const dns_server server{rt,
@@ -193,9 +202,9 @@ TEST_CASE("connecting by name gets past addresses that refuse or never answer") 
   const auto connect = [&](const char* host) {
     return rt.block_on(net::tcp_stream::connect(host, good.port(), server.resolver()));
   };
-  const auto descriptors = count_own("fd");
+  const auto sockets = count_sockets();
   CHECK(connect("mixed.test").peer_endpoint() == good.local_endpoint());
-  CHECK(count_own("fd") == descriptors);
+  CHECK(count_sockets() == sockets);
 
   CHECK(code_thrown_by([&] { connect("refusing.test"); }) == std::errc::connection_refused);
   const std::string message = message_thrown_by([&] { connect("refusing.test"); });

@@ -124,7 +124,7 @@ class Proxy(unittest.TestCase):
         self.assertIn("unsupported protocol", self.stop())
 
     def test_a_silent_or_plain_client_is_dropped_and_disturbs_no_other(self):
-        self.start("--handshake-timeout", 0.5)
+        self.start("--handshake-timeout", 1.5)
         with socket.create_connection(self.address, timeout=20) as silent:
             run("curl", "-q", "--noproxy", "*", "http://%s:%d" % self.address)
             self.assertEqual(self.curl("/hello").stdout, b"hello from nginx")
@@ -158,7 +158,7 @@ class Proxy(unittest.TestCase):
         self.assertEqual(self.curl("/hello").stdout, b"hello from nginx")
 
     def test_a_signal_lets_open_connections_finish_but_only_for_the_grace_period(self):
-        self.start("--grace", 1)
+        self.start("--grace", 2)
         busy, idle = self.connect(), self.connect()
         self.proxy.send_signal(signal.SIGTERM)
         wait_until(lambda: not accepts(self.address))

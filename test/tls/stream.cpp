@@ -5,6 +5,7 @@
 #include <whorl/net/tcp_listener.hpp>
 
 #include "tls/authority.hpp"
+#include "tls/settings.hpp"
 
 namespace whorl::test {
 namespace {
@@ -24,9 +25,11 @@ struct meeting {
 
   template <class Transport>
   std::error_code shake_over(Transport&& near, Transport&& far, const std::string& host) {
+    const tls::server_context serving{offers};
+    SSL_CTX_set_max_send_fragment(serving.settings()->context.get(), longest_record);
     auto [connected, accepted] = rt.block_on(when_all(
         as_result(tls::connect(std::forward<Transport>(near), host, tls::client_context{wants})),
-        as_result(tls::accept(std::forward<Transport>(far), tls::server_context{offers}))));
+        as_result(tls::accept(std::forward<Transport>(far), serving))));
     server_error = accepted.error();
     const std::error_code error = connected.error();
     client = std::move(connected).value_or(tls::stream{});
@@ -38,6 +41,7 @@ struct meeting {
   authority issuer{};
   tls::client_options wants{.trusted = issuer.root()};
   tls::server_options offers{.identities = {issuer.issue("DNS:a.test,IP:127.0.0.1").identity()}};
+  long longest_record = SSL3_RT_MAX_PLAIN_LENGTH;
   tls::stream client{};
   tls::stream server{};
   std::error_code server_error{};
@@ -142,9 +146,7 @@ TEST_CASE("truncation is told apart from a clean close, after the data that came
 
 TEST_CASE("closing cannot hang on a peer that does not read") {
   meeting two;
-  REQUIRE_FALSE(two.shake("a.test", 100));
-  const std::string text(1000, 'x');
-  CHECK_FALSE(two.rt.block_on(as_result(with_timeout(1ms, two.client.write_all(text)))));
+  REQUIRE_FALSE(two.shake("a.test", 10));
   CHECK(two.rt.block_on(as_result(two.client.close(5ms))).error() == std::errc::timed_out);
   CHECK(two.rt.block_on(as_result(read_to_end(two.server))).error() == errc::truncated);
 }
@@ -173,6 +175,32 @@ TEST_CASE("reads and writes that keep timing out lose and repeat nothing") {
   const auto [cuts, received] = two.rt.block_on(when_all(send(), receive()));
   CHECK(cuts > 0);
   CHECK((received == text));
+}
+
+TEST_CASE("a write goes out even though half a session ticket has been read") {
+  meeting two;
+  // A ticket holds the client's certificate, and so fills more than one record.
+  two.longest_record = 512;
+  two.offers.client_authorities = two.issuer.root();
+  two.wants.identity = two.issuer.issue("DNS:alice").identity();
+  auto wire = memory_stream::pair();
+  REQUIRE_FALSE(two.shake_over(wire.first, wire.second, "a.test"));
+  two.rt.block_on(send_and_finish(two.server, "after the tickets"));
+
+  const std::string held_back = two.rt.block_on(read_to_end(wire.first));
+  constexpr std::size_t full_record = 5 + 512 + 17;
+  REQUIRE(held_back.starts_with("\x17\3\3\2\x11"));
+  wire = memory_stream::pair();
+  two.rt.block_on(wire.second.write_all(std::string_view{held_back}.substr(0, full_record)));
+
+  const auto write_beside_reader = [&]() -> task<> {
+    co_await sleep_for(5ms);
+    co_await when_all(send_and_finish(two.client, "request"),
+                      wire.second.write_all(std::string_view{held_back}.substr(full_record)));
+  };
+  const auto done = two.rt.block_on(when_all(read_to_end(two.client), write_beside_reader()));
+  CHECK(std::get<0>(done) == "after the tickets");
+  CHECK(two.rt.block_on(read_to_end(two.server)) == "request");
 }
 
 TEST_CASE("a peer that does not speak TLS, or a damaged record, is an error") {

@@ -53,7 +53,7 @@ fallible<std::uint64_t> copy(Source& from, Sink& to) {
 /// Copies both ways until both have ended. The end of one stream is passed on to the other with
 /// `shutdown_write`, and the opposite way stays open.
 ///
-/// Throws `system_error(timed_out)` once nothing has moved either way for `idle_timeout`, and
+/// Throws `system_error(timed_out)` once no read or write has ended for `idle_timeout`, and
 /// otherwise the first error of either stream. A failed read ends the relay at once. After a failed
 /// write, what that peer had already sent is delivered first. Cancelling it drops what is on its
 /// way.
