@@ -6,8 +6,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 namespace whorl::net {
 namespace {
 
@@ -43,16 +41,19 @@ bool is_host_name(std::string_view name) noexcept {
 }
 
 /// If one family is broken, the second attempt is then already in the other (RFC 8305).
-std::vector<endpoint> alternate_families(std::vector<endpoint> found) {
-  const auto first_v4 = std::stable_partition(
-      found.begin(), found.end(), [](const endpoint& address) { return address.is_ipv6(); });
+std::vector<endpoint> alternate_families(const std::vector<endpoint>& found) {
+  std::vector<endpoint> v6;
+  std::vector<endpoint> v4;
+  for (const endpoint& address : found) {
+    (address.is_ipv6() ? v6 : v4).push_back(address);
+  }
   std::vector<endpoint> ordered;
-  for (auto v6 = found.begin(), v4 = first_v4; ordered.size() < found.size();) {
-    if (v6 != first_v4) {
-      ordered.push_back(*v6++);
+  for (std::size_t i = 0; ordered.size() < found.size(); ++i) {
+    if (i < v6.size()) {
+      ordered.push_back(v6[i]);
     }
-    if (v4 != found.end()) {
-      ordered.push_back(*v4++);
+    if (i < v4.size()) {
+      ordered.push_back(v4[i]);
     }
   }
   return ordered;
@@ -74,7 +75,7 @@ fallible<std::vector<endpoint>> resolve_with(resolver_options options, std::stri
   if (!found) {
     co_return found.take_error();
   }
-  co_return alternate_families(std::move(*found));
+  co_return alternate_families(*found);
 }
 
 }  // namespace
