@@ -2,67 +2,71 @@
 
 #include <sanitizer/asan_interface.h>
 
+#include <array>
 #include <new>
 
 namespace whorl::detail {
 namespace {
 
-/// A thread's free blocks. The one used last is the warmest, so they form a stack.
+/// A thread's free blocks. The one used last is the warmest, so they form a stack. It is kept apart
+/// from them, because a block that only the kernel has touched is a cache miss away.
 class block_cache {
  public:
-  std::byte* take() noexcept {
-    if (newest_ == nullptr) {
-      return static_cast<std::byte*>(::operator new(receive_block_size, std::nothrow));
+  block_cache() = default;
+  block_cache(const block_cache&) = delete;
+  block_cache& operator=(const block_cache&) = delete;
+  ~block_cache() {
+    while (std::byte* const block = take()) {
+      ::operator delete(block);
     }
-    --size_;
-    ASAN_UNPOISON_MEMORY_REGION(newest_, receive_block_size);
-    return reinterpret_cast<std::byte*>(std::exchange(newest_, newest_->older));
   }
 
-  void give(std::byte* block) noexcept {
-    if (size_ >= capacity_) {
-      ::operator delete(block);
-      return;
+  /// Null if there is none.
+  std::byte* take() noexcept {
+    if (size_ == 0) {
+      return nullptr;
     }
-    if (newest_ == nullptr) {
-      thread_local const closer at_thread_exit{this};
+    ASAN_UNPOISON_MEMORY_REGION(blocks_[size_ - 1], receive_block_size);
+    return blocks_[--size_];
+  }
+
+  /// False if the cache is full.
+  bool keep(std::byte* block) noexcept {
+    if (size_ == blocks_.size()) {
+      return false;
     }
-    ++size_;
-    newest_ = ::new (block) free_block{newest_};
-    ASAN_POISON_MEMORY_REGION(newest_ + 1, receive_block_size - sizeof(free_block));
+    ASAN_POISON_MEMORY_REGION(block, receive_block_size);
+    blocks_[size_++] = block;
+    return true;
   }
 
  private:
-  struct free_block {
-    free_block* older;
-  };
-
-  /// The cache itself has no destructor, since other thread-locals may release blocks after it.
-  struct closer {
-    block_cache* cache;
-    ~closer() {
-      cache->capacity_ = 0;
-      while (cache->newest_ != nullptr) {
-        ::operator delete(cache->take());
-      }
-    }
-  };
-
-  free_block* newest_ = nullptr;
   std::size_t size_ = 0;
-  std::size_t capacity_ = 1024;
+  std::array<std::byte*, 1024> blocks_{};
 };
 
-constinit thread_local block_cache free_blocks;
+/// Null on a thread that has never taken a block, or is exiting.
+constinit thread_local block_cache* free_blocks = nullptr;
+
+struct block_cache_owner {
+  block_cache_owner() noexcept { free_blocks = new (std::nothrow) block_cache; }
+  ~block_cache_owner() { delete std::exchange(free_blocks, nullptr); }
+};
 
 }  // namespace
 
 receive_block take_receive_block() noexcept {
-  return receive_block{free_blocks.take()};
+  if (std::byte* const cached = free_blocks != nullptr ? free_blocks->take() : nullptr) [[likely]] {
+    return receive_block{cached};
+  }
+  thread_local const block_cache_owner owner;
+  return receive_block{static_cast<std::byte*>(::operator new(receive_block_size, std::nothrow))};
 }
 
 void block_releaser::operator()(std::byte* block) const noexcept {
-  free_blocks.give(block);
+  if (free_blocks == nullptr || !free_blocks->keep(block)) {
+    ::operator delete(block);
+  }
 }
 
 }  // namespace whorl::detail

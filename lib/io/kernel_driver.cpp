@@ -9,8 +9,12 @@ namespace whorl::detail {
 
 void kernel_driver::submit(request& fresh) noexcept {
   const std::lock_guard lock{lock_};
-  admit(fresh);
-  deliver();
+  count(1);
+  fresh.enter_unseen(*this);
+  start(fresh);
+  if (!settled_.empty()) {
+    deliver();
+  }
 }
 
 void kernel_driver::admit(request& fresh) noexcept {
@@ -34,8 +38,7 @@ void kernel_driver::deliver() noexcept {
       read_inbox();  // The request may be in there, and is about to go.
     }
     // A request that was stopped, and not by its task, did nothing and starts again.
-    const bool was_displaced =
-        !was_cancelled && (done->result == -ECANCELED || done->result == -EINTR);
+    const bool was_displaced = !was_cancelled && done->was_stopped();
     if (request* const next = was_displaced ? done : done->complete()) {
       admit(*next);
     }

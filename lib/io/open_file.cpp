@@ -23,6 +23,7 @@ open_file::admission open_file::admit(transfer& fresh) noexcept {
   fresh.identity = identity_;
   const std::lock_guard lock{lock_};
   ++holders_;
+  fresh.holds_file_ = true;
   if (!fresh.takes_lane()) {
     return admission::go_ahead;
   }
@@ -32,7 +33,7 @@ open_file::admission open_file::admit(transfer& fresh) noexcept {
   }
   if (lane& wanted = lane_of(fresh); wanted.first != nullptr) {
     wanted.queue.push_back(fresh);
-    fresh.is_queued_ = true;
+    fresh.is_queued_ = fresh.had_to_queue_ = true;
     return admission::queued;
   }
   give_lane(fresh);
@@ -52,34 +53,45 @@ void open_file::give_lane(transfer& next) noexcept {
 }
 
 transfer* open_file::pass_lane_on(transfer& done) noexcept {
+  std::unique_lock lock{lock_};
+  learn_from(done);
+  lane& freed = lane_of(done);
+  freed.first = nullptr;
   intrusive_list<transfer> refused;
-  transfer* next = nullptr;
-  {
-    const std::lock_guard lock{lock_};
-    if (!is_output(done.action)) {
-      // Only TCP has no boundaries at which a read stops short of what there is.
-      is_drained_ = kind_ == medium::tcp && done.action != verb::accept && done.result > 0 &&
-                    std::cmp_less(done.result, done.length);
-    } else if (done.result < 0) [[unlikely]] {
-      interrupted_write_ = done.total_;
-      refuses_writes_ = done.total_ != 0 && (done.result == -ECANCELED || done.result == -EINTR);
+  while (transfer* const next = freed.queue.pop_front()) {
+    next->is_queued_ = false;
+    next->result = refusal_of(*next);
+    if (next->result == 0) {
+      give_lane(*next);
+      break;
     }
-    lane& freed = lane_of(done);
-    freed.first = nullptr;
-    while ((next = freed.queue.pop_front()) != nullptr) {
-      next->is_queued_ = false;
-      next->result = refusal_of(*next);
-      if (next->result == 0) {
-        give_lane(*next);
-        break;
-      }
-      refused.push_back(*next);
-    }
+    refused.push_back(*next);
+  }
+  transfer* const successor = freed.first;
+
+  // An error needs the name, and a canceller looks for what has queued. Anything else has done with
+  // the file, and saves taking the lock again.
+  done.holds_file_ = done.result < 0 || done.had_to_queue_;
+  if (done.holds_file_) {
+    lock.unlock();
+  } else {
+    let_go(std::move(lock));
   }
   while (transfer* const unlucky = refused.pop_front()) {
     unlucky->waiter_->wake();
   }
-  return next;
+  return successor;
+}
+
+void open_file::learn_from(const transfer& done) noexcept {
+  if (!is_output(done.action)) {
+    // Only TCP has no boundaries at which a read stops short of what there is.
+    is_drained_ = kind_ == medium::tcp && done.action != verb::accept && done.result > 0 &&
+                  std::cmp_less(done.result, done.length);
+  } else if (done.result < 0) [[unlikely]] {
+    interrupted_write_ = done.total_;
+    refuses_writes_ = done.total_ != 0 && done.was_stopped();
+  }
 }
 
 bool open_file::try_unqueue(transfer& unwanted) noexcept {
@@ -107,7 +119,7 @@ void open_file::let_go() noexcept {
   let_go(std::unique_lock{lock_});
 }
 
-void open_file::let_go(std::unique_lock<spin_lock> lock) noexcept {
+void open_file::let_go(std::unique_lock<spin_lock>&& lock) noexcept {
   const bool was_last = --holders_ == 0;
   lock.unlock();
   if (was_last) {

@@ -11,7 +11,6 @@
 #include <whorl/io/transfer.hpp>
 
 #include <array>
-#include <cerrno>
 #include <cstdint>
 #include <mutex>
 #include <string>
@@ -66,8 +65,9 @@ class open_file : public pooled {
 
   /// Zero, or the result that an operation gets instead of a turn.
   [[nodiscard]] int refusal_of(const transfer& candidate) const noexcept;
+  void learn_from(const transfer& done) noexcept;
   void give_lane(transfer& next) noexcept;
-  void let_go(std::unique_lock<spin_lock> lock) noexcept;
+  void let_go(std::unique_lock<spin_lock>&& lock) noexcept;
 
   spin_lock lock_;
   medium kind_;

@@ -5,7 +5,9 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -86,8 +88,9 @@ int move_bytes(const io_call& call, void* data) noexcept {
     const iovec only{data, call.length};
     return move_plainly(call, {&only, 1});
   }
-  return result_or_errno(is_output(call.action) ? ::send(call.fd, data, call.length, socket_flags)
-                                                : ::recv(call.fd, data, call.length, MSG_DONTWAIT));
+  // The C library makes send and recv cancellation points, at two atomic operations each.
+  return result_or_errno(::syscall(is_output(call.action) ? SYS_sendto : SYS_recvfrom, call.fd,
+                                   data, std::size_t{call.length}, socket_flags, nullptr, nullptr));
 }
 
 int move_message(const io_call& call) noexcept {

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
+#include <utility>
 
 namespace whorl::detail {
 namespace {
@@ -32,20 +32,24 @@ verb_words words_for(verb action) noexcept {
   }
 }
 
+/// The operation that this thread is submitting, until it completes. Then its task need not wait.
+constinit thread_local const transfer* transfer_being_started = nullptr;
+
 }  // namespace
 
 bool transfer::start(waiter& wait) noexcept {
   if (!prepare()) {
-    file_ = nullptr;
     return true;
   }
   waiter_ = &wait;
   using enum open_file::admission;
   const open_file::admission verdict = file_ != nullptr ? file_->admit(*this) : go_ahead;
-  if (verdict == go_ahead) [[likely]] {
-    current_driver().submit(*this);
+  if (verdict != go_ahead) [[unlikely]] {
+    return verdict == refused;
   }
-  return verdict == refused;
+  transfer_being_started = this;
+  current_driver().submit(*this);
+  return std::exchange(transfer_being_started, nullptr) == nullptr;
 }
 
 request* transfer::complete() noexcept {
@@ -56,12 +60,16 @@ request* transfer::complete() noexcept {
     }
   }
   transfer* const next = file_ != nullptr && takes_lane() ? file_->pass_lane_on(*this) : nullptr;
-  waiter_->wake();
+  if (transfer_being_started == this) {
+    transfer_being_started = nullptr;
+  } else {
+    waiter_->wake();
+  }
   return next;
 }
 
 bool transfer::retract() noexcept {
-  if (file_ != nullptr && file_->try_unqueue(*this)) {
+  if (had_to_queue_ && file_->try_unqueue(*this)) {
     return true;
   }
   is_retracted_ = true;
@@ -74,7 +82,7 @@ outcome<std::size_t> transfer::conclude() noexcept {
   if (result < 0) [[unlikely]] {
     ended.fail(explain());
   }
-  if (file_ != nullptr) {
+  if (holds_file_) {
     file_->let_go();
   }
   return ended;
@@ -88,8 +96,7 @@ outcome<> transfer::conclude_without_count() noexcept {
 }
 
 failure transfer::explain() const noexcept {
-  const bool was_stopped = result == -ECANCELED || result == -EINTR;
-  if (was_stopped && is_retracted_) {
+  if (was_stopped() && is_retracted_) {
     return failure::cancellation();
   }
   try {
@@ -98,7 +105,7 @@ failure transfer::explain() const noexcept {
       return {std::errc::operation_not_permitted,
               what + " (an earlier write was cut short; call take_interrupted_write first)"};
     }
-    if (was_stopped) {
+    if (was_stopped()) {
       return {std::errc::bad_file_descriptor, what + " (closed during the wait)"};
     }
     return {std::error_code{-result, std::generic_category()}, std::move(what)};

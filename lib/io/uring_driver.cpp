@@ -72,14 +72,11 @@ void uring_driver::prepare_socket_entry(io_uring_sqe& entry, const request& fres
     ::io_uring_prep_sendmsg(&entry, fresh.fd, static_cast<const msghdr*>(fresh.data), send_flags);
     return;
   }
+  // Not POLL_FIRST: on a busy worker, the next bytes are usually there by the time this goes in.
   ::io_uring_prep_recv(&entry, fresh.fd, fresh.data, fresh.length, 0);
   if (fresh.action == verb::receive) {
     entry.flags |= IOSQE_BUFFER_SELECT;
     entry.buf_group = provided_buffers::group;
-  }
-  // The flag cannot be probed for, but came with buffer rings.
-  if (fresh.is_drained && buffers_ != nullptr) {
-    entry.ioprio |= IORING_RECVSEND_POLL_FIRST;
   }
 }
 

@@ -58,6 +58,8 @@ class transfer : public request {
 
   /// Guarded by the file's lock.
   bool is_queued_ = false;
+  bool had_to_queue_ = false;
+  bool holds_file_ = false;
   bool is_retracted_ = false;
   open_file* file_;
   waiter* waiter_ = nullptr;

@@ -30,6 +30,7 @@ class driver {
   virtual void interrupt() noexcept = 0;
 
   /// Owner only. Starts a request, or queues it for the next `poll`. It may complete at once.
+  /// Nobody may cancel it before this has returned.
   virtual void submit(request& fresh) noexcept = 0;
 
   /// Any thread. Has the owner submit a request. The kernel fails those of a thread that exits.

@@ -11,6 +11,7 @@
 #include <whorl/base/intrusive_list.hpp>
 #include <whorl/base/spin_lock.hpp>
 
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -101,6 +102,9 @@ class request : public list_node, public io_call {
     return !is_cancelled_;
   }
 
+  /// The same for a request that no canceller can know of yet.
+  void enter_unseen(driver& taker) noexcept { driver_ = &taker; }
+
   /// True if the request is cancelled; any call of `driver::cancel` for it has returned by then.
   [[nodiscard]] bool leave() noexcept {
     const std::lock_guard lock{lock_};
@@ -111,6 +115,11 @@ class request : public list_node, public io_call {
   [[nodiscard]] bool is_cancelled() noexcept {
     const std::lock_guard lock{lock_};
     return is_cancelled_;
+  }
+
+  /// Whether `result` says that the request did nothing, because something stopped it.
+  [[nodiscard]] bool was_stopped() const noexcept {
+    return result == -ECANCELED || result == -EINTR;
   }
 
   enum class stage : std::uint8_t { posted, watched, in_ring, settled };
