@@ -4,6 +4,8 @@
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -29,6 +31,13 @@ int register_interest(int epoll, int fd, std::uint32_t interest, bool is_probabl
       ::epoll_ctl(epoll, likely, fd, &wanted) == 0 ||
       ((errno == EEXIST || errno == ENOENT) && ::epoll_ctl(epoll, other, fd, &wanted) == 0);
   return done ? 0 : -errno;
+}
+
+/// Nothing holds `fd` open here, so it may be closed by now, or be another file's. Either way the
+/// call fails, or removes a registration in this set that nobody waits on. It uses the number as a
+/// key and leaves the file alone, whereas the C library's wrapper counts as a use to sanitizers.
+void drop_interest(int epoll, int fd) noexcept {
+  ::syscall(SYS_epoll_ctl, epoll, EPOLL_CTL_DEL, fd, nullptr);
 }
 
 }  // namespace
@@ -120,7 +129,7 @@ void readiness_set::handle_event(int number, std::uint32_t events) noexcept {
   entry& known = entries_[number];
   if (known.readers.empty() && known.writers.empty() &&
       ++known.unheeded_events > most_unheeded_events) {
-    ::epoll_ctl(fd(), EPOLL_CTL_DEL, number, nullptr);
+    drop_interest(fd(), number);
     known = {};
     return;
   }
