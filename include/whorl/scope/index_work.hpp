@@ -61,15 +61,8 @@ Position offset_by(const Position& start, std::size_t offset) {
   }
 }
 
-/// The part of a body that has no result to merge.
-template <class Body>
-struct resultless_body {
-  Body split() const { return static_cast<const Body&>(*this); }
-  void merge(Body& /*later*/) const noexcept {}
-};
-
 template <class Index, class Fn>
-struct for_body : resultless_body<for_body<Index, Fn>> {
+struct for_body {
   void run(std::size_t from, std::size_t to) const {
     loop_copy_t<Fn> call = *fn;
     for (Index i = offset_by(first, from), end = offset_by(first, to); i != end; ++i) {
@@ -77,12 +70,15 @@ struct for_body : resultless_body<for_body<Index, Fn>> {
     }
   }
 
+  for_body split() const { return *this; }
+  void merge(for_body& /*later*/) const noexcept {}
+
   Index first;
   const Fn* fn;
 };
 
 template <class In, class Out, class Fn>
-struct transform_body : resultless_body<transform_body<In, Out, Fn>> {
+struct transform_body {
   void run(std::size_t from, std::size_t to) const {
     loop_copy_t<Fn> call = *fn;
     Out out = offset_by(output, from);
@@ -90,6 +86,9 @@ struct transform_body : resultless_body<transform_body<In, Out, Fn>> {
       *out = std::invoke(call, *in);
     }
   }
+
+  transform_body split() const { return *this; }
+  void merge(transform_body& /*later*/) const noexcept {}
 
   In input;
   Out output;
@@ -126,12 +125,10 @@ struct reduce_body {
 
   reduce_body split() const { return {input, combine, map, std::nullopt}; }
 
-  // NOLINTBEGIN(bugprone-unchecked-optional-access): a piece that is done has run some element.
   void merge(reduce_body& later) {
     *total = static_cast<T>(std::invoke(*combine, std::move(*total), std::move(*later.total)));
   }
   T take() { return std::move(*total); }
-  // NOLINTEND(bugprone-unchecked-optional-access)
 
   In input;
   const Combine* combine;

@@ -25,13 +25,13 @@ namespace detail {
 
 template <class Index, class Fn>
 fallible<> run_for(Index first, std::size_t count, Fn fn) {
-  index_work work{0, count, for_body<Index, Fn>{{}, first, &fn}};
+  index_work work{0, count, for_body<Index, Fn>{first, &fn}};
   co_return co_await whorl::attempt(share_out(work));
 }
 
 template <class Fn, class In, class Out>
 fallible<> run_transform(In first, In last, Out output, Fn fn) {
-  index_work work{0, length_of(first, last), transform_body<In, Out, Fn>{{}, first, output, &fn}};
+  index_work work{0, length_of(first, last), transform_body<In, Out, Fn>{first, output, &fn}};
   co_return co_await whorl::attempt(share_out(work));
 }
 

@@ -14,7 +14,7 @@ namespace detail {
 
 template <class T>
 T& value_at(std::vector<std::optional<T>>& values, std::size_t index) {
-  return values.at(index).value();  // NOLINT(bugprone-unchecked-optional-access): it throws.
+  return values.at(index).value();
 }
 
 template <class T, std::same_as<T>... Others>
