@@ -9,10 +9,11 @@ target_include_directories(whorl_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/lib
 target_link_libraries(whorl_test_support PUBLIC whorl::testing Catch2::Catch2 fmt::fmt)
 
 # Runs a command as two tests: on the driver that a runtime picks by itself, and on epoll.
+# Simulated runs use neither, so the second has one seed only.
 function(whorl_test_both_drivers name)
   add_test(NAME ${name} COMMAND ${ARGN})
   add_test(NAME ${name}_epoll COMMAND ${ARGN})
-  set_tests_properties(${name}_epoll PROPERTIES ENVIRONMENT WHORL_BACKEND=epoll)
+  set_tests_properties(${name}_epoll PROPERTIES ENVIRONMENT "WHORL_BACKEND=epoll;WHORL_TEST_SEEDS=1")
 endfunction()
 
 # One program for each folder of tests; further arguments are libraries that it needs.

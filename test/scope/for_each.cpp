@@ -15,7 +15,7 @@ TEST_CASE("for_each reaches its limit, never passes it, and visits each element 
   std::atomic<int> started{0};
   std::atomic<int> running{0};
   std::atomic<int> excess{0};
-  run(each_worker_count(), for_each(visits, 7, [&](int& count) -> task<> {
+  run(each_schedule(), for_each(visits, 7, [&](int& count) -> task<> {
         excess += static_cast<int>(++running > 7);
         ++started;
         co_await yield_until(started, 7);
@@ -40,44 +40,47 @@ TEST_CASE("for_each reads an endless range no further than it must, and stops at
     }
     co_await forever();
   };
-  CHECK_THROWS_WITH(run(each_worker_count(), for_each(endless(), 4, visit)), "fourth");
+  CHECK_THROWS_WITH(run(each_schedule(), for_each(endless(), 4, visit)), "fourth");
   CHECK(made == 4);
 }
 
 TEST_CASE("for_each copes with no items, no limit and a range that throws, and refuses zero") {
-  runtime rt{each_worker_count()};
+  const schedule plan = each_schedule();
   std::atomic<int> sum{0};
   const auto add = [&](int number) -> task<> {
     sum += number;
     co_return;
   };
-  rt.block_on(for_each(std::vector<int>{}, 1, add));
-  rt.block_on(for_each(std::views::iota(0, 100), SIZE_MAX, add));
+  run(plan, for_each(std::vector<int>{}, 1, add));
+  run(plan, for_each(std::views::iota(0, 100), SIZE_MAX, add));
   CHECK(sum == 4'950);
   const auto ignore = [](long /*number*/) -> task<> { co_return; };
   const auto broken = []() -> generator<int> {
     co_yield 1;
     throw std::runtime_error{"source"};
   };
-  CHECK_THROWS_WITH(rt.block_on(for_each(broken(), 3, add)), "source");
-  CHECK_THROWS_AS(rt.block_on(for_each(std::views::iota(0, 1), 0, add)), usage_error);
-  CHECK(rt.block_on(as_result(with_timeout(1ms, for_each(std::views::iota(0L), 2, ignore))))
-            .error() == std::errc::timed_out);
+  CHECK_THROWS_WITH(run(plan, for_each(broken(), 3, add)), "source");
+  CHECK_THROWS_AS(run(plan, for_each(std::views::iota(0, 1), 0, add)), usage_error);
+  CHECK(
+      run(plan, as_result(with_timeout(1ms, for_each(std::views::iota(0L), 2, ignore)))).error() ==
+      std::errc::timed_out);
 }
 
 TEST_CASE("a crawl that feeds its own list finishes, even with a limit of one") {
+  const schedule plan = each_schedule();
+  const int parents = plan.rounds(511);
   const std::size_t limit = GENERATE(as<std::size_t>{}, 1, 5);
   work_list<int> nodes{1};
   std::atomic<int> sum{0};
-  run(each_worker_count(), for_each(nodes, limit, [&](int node) -> task<> {
+  run(plan, for_each(nodes, limit, [&](int node) -> task<> {
         co_await yield();
         sum += node;
-        if (node < 512) {
+        if (node <= parents) {
           nodes.push(2 * node);
           nodes.push(2 * node + 1);
         }
       }));
-  CHECK(sum == 1'023 * 512);
+  CHECK(sum == (2 * parents + 1) * (parents + 1));
   CHECK(nodes.size() == 0);
 }
 
@@ -101,7 +104,8 @@ TEST_CASE("an item pushed from another thread starts while the others are still 
 TEST_CASE("an interrupted crawl has started each item once, or left it in the list") {
   std::atomic<int> live{0};
   std::atomic<int> wrong{0};
-  run(each_worker_count(), seeded_rounds(60, [&](std::minstd_rand& random) -> task<> {
+  const schedule plan = each_schedule();
+  run(plan, seeded_rounds(plan.rounds(60), [&](std::minstd_rand& random) -> task<> {
         work_list<counted> items{counted{live}};
         std::atomic<int> pushed{1};
         std::atomic<int> started{0};

@@ -36,7 +36,7 @@ TEST_CASE("race gives the first to finish, once the losers have unwound") {
     co_await forever();
     co_return nullptr;
   };
-  const auto won = run(each_worker_count(), race(loser(), wins_once(live, 1), forever()));
+  const auto won = run(each_schedule(), race(loser(), wins_once(live, 1), forever()));
   CHECK(won.winner == 1);
   CHECK(won.values == std::tuple{std::nullopt, 1, std::nullopt});
   CHECK(live == 0);
@@ -44,18 +44,18 @@ TEST_CASE("race gives the first to finish, once the losers have unwound") {
 
 TEST_CASE("race returns what a loser completed, and reports what a loser threw") {
   error_log log;
-  runtime_options options = each_worker_count();
-  options.on_error = log.handler();
+  schedule plan = each_schedule();
+  plan.on_error = log.handler();
   std::atomic<int> started{0};
-  auto won = run(options, race(stubborn_loser(started, false), stubborn_loser(started, true),
-                               wins_once(started, 2)));
+  auto won = run(plan, race(stubborn_loser(started, false), stubborn_loser(started, true),
+                            wins_once(started, 2)));
   CHECK(won.value() == 1);
   CHECK(won.values == std::tuple{2, std::nullopt, 1});
   CHECK(log.messages() == std::vector<std::string>{"loser"});
 }
 
 TEST_CASE("race throws if the first to finish fails") {
-  CHECK_THROWS_WITH(run(each_worker_count(), race(forever(), fail_with("first"))), "first");
+  CHECK_THROWS_WITH(run(each_schedule(), race(forever(), fail_with("first"))), "first");
 }
 
 TEST_CASE("a computation that never suspends loses a race to a sleep") {
@@ -64,16 +64,16 @@ TEST_CASE("a computation that never suspends loses a race to a sleep") {
       co_await checkpoint();
     }
   };
-  CHECK(run(each_worker_count(), race(spin(), sleep_for(1ms))).winner == 1);
+  CHECK(run(each_schedule(), race(spin(), sleep_for(1ms))).winner == 1);
 }
 
 TEST_CASE("race and first_ok take ranges, and refuse an empty one") {
-  runtime rt{each_worker_count()};
+  const schedule plan = each_schedule();
   const std::vector<clock::duration> delays{1h, 1ms, 1h};
   const auto wait = [](clock::duration delay) { return gives_after(delay, 7); };
-  CHECK(rt.block_on(race(delays, wait)).values == std::vector<std::optional<int>>{{}, 7, {}});
-  CHECK(rt.block_on(first_ok(delays | std::views::transform(wait))).value() == 7);
-  CHECK_THROWS_AS(rt.block_on(race(std::vector<task<int>>{})), usage_error);
+  CHECK(run(plan, race(delays, wait)).values == std::vector<std::optional<int>>{{}, 7, {}});
+  CHECK(run(plan, first_ok(delays | std::views::transform(wait))).value() == 7);
+  CHECK_THROWS_AS(run(plan, race(std::vector<task<int>>{})), usage_error);
 }
 
 TEST_CASE("a handle that loses a race can still be awaited") {
@@ -117,8 +117,8 @@ TEST_CASE("interrupted races conserve values, errors and objects") {
   std::atomic<int> live{0};
   std::atomic<int> values_owed{0};
   std::atomic<int> errors_owed{0};
-  runtime_options options = each_worker_count();
-  options.on_error = [&](const std::exception_ptr&) { --errors_owed; };
+  schedule plan = each_schedule();
+  plan.on_error = [&](const std::exception_ptr&) { --errors_owed; };
 
   const auto enter = [&](std::uint64_t choice, std::atomic<int>& made) -> task<counted> {
     co_await dawdle(choice / 8);
@@ -148,7 +148,7 @@ TEST_CASE("interrupted races conserve values, errors and objects") {
       }
     }
   };
-  run(options, seeded_rounds(100, [&](std::minstd_rand& random) -> task<> {
+  run(plan, seeded_rounds(plan.rounds(100), [&](std::minstd_rand& random) -> task<> {
         std::atomic<int> made{0};
         std::vector<task<counted>> entrants(1 + random() % 4);
         std::ranges::generate(entrants, [&] { return enter(random(), made); });

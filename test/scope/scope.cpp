@@ -14,9 +14,11 @@ task<> stay(std::atomic<int>& live) {
 }
 
 TEST_CASE("a scope waits for its children and theirs, and gives the body's value") {
+  const schedule plan = each_schedule();
+  const int count = plan.rounds(1'000);
   std::atomic<int> done{0};
   const auto body = [&](scope& children) -> task<int> {
-    for (int i = 0; i < 1'000; ++i) {
+    for (int i = 0; i < count; ++i) {
       children.spawn([&]() -> task<> {
         co_await yield();
         children.spawn([&] { ++done; });
@@ -24,16 +26,16 @@ TEST_CASE("a scope waits for its children and theirs, and gives the body's value
     }
     co_return co_await children.spawn([](int half) { return 2 * half; }, 21);
   };
-  CHECK(run(each_worker_count(), with_scope(body)) == 42);
-  CHECK(done == 1'000);
+  CHECK(run(plan, with_scope(body)) == 42);
+  CHECK(done == count);
 }
 
 TEST_CASE("a failure of the body or of a child cancels the rest, which end first") {
   const bool body_fails = GENERATE(false, true);
   const bool handle_is_read = GENERATE(false, true);
   error_log log;
-  runtime_options options = each_worker_count();
-  options.on_error = log.handler();
+  schedule plan = each_schedule();
+  plan.on_error = log.handler();
   std::atomic<int> live{0};
   const auto body = [&](scope& children) -> task<> {
     for (int i = 0; i < 10; ++i) {
@@ -48,33 +50,32 @@ TEST_CASE("a failure of the body or of a child cancels the rest, which end first
       co_await shield(child);
     }
   };
-  runtime rt{options};
-  CHECK_THROWS_WITH(rt.block_on(with_scope(body)), "boom");
+  CHECK_THROWS_WITH(run(plan, with_scope(body)), "boom");
   CHECK(live == 0);
   CHECK(log.messages().empty());
 }
 
 TEST_CASE("a scope absorbs its own cancellation, but not that from outside") {
-  runtime rt{each_worker_count()};
+  const schedule plan = each_schedule();
   std::atomic<int> live{0};
-  rt.block_on(with_scope([&](scope& children) -> task<> {
-    children.spawn(stay, std::ref(live));
-    children.cancel();
-    children.spawn(stay, std::ref(live));
-    co_await forever();
-  }));
+  run(plan, with_scope([&](scope& children) -> task<> {
+        children.spawn(stay, std::ref(live));
+        children.cancel();
+        children.spawn(stay, std::ref(live));
+        co_await forever();
+      }));
   const auto leave_child = [&](scope& children) -> task<int> {
     children.spawn(stay, std::ref(live));
     co_return 1;
   };
-  CHECK(rt.block_on(as_result(with_timeout(2ms, with_scope(leave_child)))).error() ==
+  CHECK(run(plan, as_result(with_timeout(2ms, with_scope(leave_child)))).error() ==
         std::errc::timed_out);
   const auto owe_value = [](scope& children) -> task<int> {
     children.cancel();
     co_await checkpoint();
     co_return 1;
   };
-  CHECK(rt.block_on(as_result(with_scope(owe_value))).error() == std::errc::operation_canceled);
+  CHECK(run(plan, as_result(with_scope(owe_value))).error() == std::errc::operation_canceled);
   CHECK(live == 0);
 }
 
@@ -92,7 +93,7 @@ TEST_CASE("cancellation is sticky, is no std::exception, and reaches a fork that
       }
     }
   };
-  run(each_worker_count(),
+  run(each_schedule(),
       with_scope([&](scope& outer) -> task<> { co_await when_all(stubborn(outer)); }));
   CHECK(refusals == 3);
 }
@@ -128,7 +129,7 @@ TEST_CASE("cancelling one child leaves the scope and the others alone") {
     const result<> ended = co_await as_result(victim);
     co_return impatient.error() == std::errc::timed_out ? ended.error() : std::error_code{};
   };
-  CHECK(run(each_worker_count(), with_scope(body)) == std::errc::operation_canceled);
+  CHECK(run(each_schedule(), with_scope(body)) == std::errc::operation_canceled);
 }
 
 TEST_CASE("a supervisor hands failures over, and the siblings go on") {
@@ -145,21 +146,20 @@ TEST_CASE("a supervisor hands failures over, and the siblings go on") {
     co_return;
   };
   error_log further;
-  runtime_options options = each_worker_count();
-  options.on_error = further.handler();
-  runtime rt{options};
-  rt.block_on(with_supervisor(log.handler(), body));
+  schedule plan = each_schedule();
+  plan.on_error = further.handler();
+  run(plan, with_supervisor(log.handler(), body));
   CHECK(log.messages().size() == 5);
   CHECK(done == 5);
   CHECK(further.messages().empty());
-  CHECK_THROWS_WITH(rt.block_on(with_supervisor(std::rethrow_exception, body)), "boom");
+  CHECK_THROWS_WITH(run(plan, with_supervisor(std::rethrow_exception, body)), "boom");
   CHECK(further.messages().size() == 4);
   CHECK_THROWS_AS(with_supervisor(error_handler{}, body), usage_error);
 }
 
 TEST_CASE("a shield holds cancellation off, and it applies again afterwards") {
   int reached = 0;
-  run(each_worker_count(), with_scope([&](scope& children) -> task<> {
+  run(each_schedule(), with_scope([&](scope& children) -> task<> {
         children.cancel();
         co_await shield(when_all(sleep_for(1ms), yield()));
         const result<> bounded = co_await shield(as_result(with_timeout(1ms, forever())));
@@ -174,7 +174,7 @@ TEST_CASE("a shield holds cancellation off, and it applies again afterwards") {
 TEST_CASE("what a scope makes outlives its children") {
   std::atomic<int> live{0};
   int live_for_child = 0;
-  run(each_worker_count(), with_scope([&](scope& children) -> task<> {
+  run(each_schedule(), with_scope([&](scope& children) -> task<> {
         children.spawn(
             [&](counted* /*borrowed*/) -> task<> {
               co_await sleep_for(1ms);

@@ -32,7 +32,7 @@ TEST_CASE("a spawned task has the task_local of its scope, which outlives it") {
     handle<int> child = co_await request_number.with(2, spawn());
     co_return co_await child;
   };
-  CHECK(run(each_worker_count(), request_number.with(1, with_scope(body))) == 1);
+  CHECK(run(each_schedule(), request_number.with(1, with_scope(body))) == 1);
 }
 
 TEST_CASE("a task_local follows its children across workers and interruptions, and is destroyed") {
@@ -43,7 +43,8 @@ TEST_CASE("a task_local follows its children across workers and interruptions, a
     co_await dawdle(choice);
     wrong += static_cast<int>(request_number.get() != expected || token.find() == nullptr);
   };
-  run(each_worker_count(), seeded_rounds(100, [&](std::minstd_rand& random) -> task<> {
+  const schedule plan = each_schedule();
+  run(plan, seeded_rounds(plan.rounds(100), [&](std::minstd_rand& random) -> task<> {
         const auto number = static_cast<int>(random());
         const auto family = [&, a = random(), b = random()](scope& children) -> task<> {
           children.spawn(check, number, a);

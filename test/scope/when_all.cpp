@@ -58,65 +58,68 @@ TEST_CASE("when_all takes any mix of awaitables and results") {
   int referent = 0;
   const auto refer = [&]() -> task<int&> { co_return referent; };
   const auto own = []() -> task<std::unique_ptr<int>> { co_return std::make_unique<int>(5); };
-  auto [reference, nothing, owned] =
-      run(each_worker_count(), when_all(refer(), sleep_for(1ms), own()));
+  auto [reference, nothing, owned] = run(each_schedule(), when_all(refer(), sleep_for(1ms), own()));
   STATIC_REQUIRE(std::is_same_v<decltype(nothing), std::monostate>);
   CHECK(&reference == &referent);
   CHECK(*owned == 5);
 }
 
 TEST_CASE("when_all over a range keeps the order") {
-  runtime rt{each_worker_count()};
+  const schedule plan = each_schedule();
+  const int count = plan.rounds(300);
   const auto spell = [](int i) -> task<std::string> {
     co_await sleep_for(std::chrono::microseconds{i * 37 % 500});
     co_return std::to_string(i);
   };
   std::vector<std::string> expected;
   std::vector<task<std::string>> tasks;
-  for (int i = 0; i < 300; ++i) {
+  for (int i = 0; i < count; ++i) {
     expected.push_back(std::to_string(i));
     tasks.push_back(spell(i));
   }
-  const auto numbers = std::views::iota(0, 300);
-  CHECK(rt.block_on(when_all(std::move(tasks))) == expected);
-  CHECK(rt.block_on(when_all(numbers, spell)) == expected);
-  CHECK(rt.block_on(when_all(numbers | std::views::transform(spell))) == expected);
-  CHECK(rt.block_on(when_all(std::vector<task<bool>>{})).empty());
+  const auto numbers = std::views::iota(0, count);
+  CHECK(run(plan, when_all(std::move(tasks))) == expected);
+  CHECK(run(plan, when_all(numbers, spell)) == expected);
+  CHECK(run(plan, when_all(numbers | std::views::transform(spell))) == expected);
+  CHECK(run(plan, when_all(std::vector<task<bool>>{})).empty());
 }
 
 TEST_CASE("children that wait for each other all get to run") {
+  const schedule plan = each_schedule();
+  const int count = plan.rounds(500);
   std::atomic<int> arrived{0};
-  run(each_worker_count(), when_all(500, [&](std::size_t) {
+  run(plan, when_all(count, [&](std::size_t) {
         ++arrived;
-        return yield_until(arrived, 500);
+        return yield_until(arrived, count);
       }));
-  CHECK(arrived == 500);
+  CHECK(arrived == count);
 }
 
 TEST_CASE("a failure cancels the siblings, and arrives after they have ended") {
-  runtime rt{each_worker_count()};
+  const schedule plan = each_schedule();
   std::atomic<int> live{0};
-  CHECK_THROWS_WITH(rt.block_on(when_all(linger(live), fail_once_all_live(live, 2), linger(live))),
+  CHECK_THROWS_WITH(run(plan, when_all(linger(live), fail_once_all_live(live, 2), linger(live))),
                     "first");
   CHECK(live == 0);
-  CHECK_THROWS_WITH(
-      rt.block_on(when_all(
-          50,
-          [&](std::size_t i) { return i == 20 ? fail_once_all_live(live, 49) : linger(live); })),
-      "first");
+  CHECK_THROWS_WITH(run(plan, when_all(50,
+                                       [&](std::size_t i) {
+                                         return i == 20 ? fail_once_all_live(live, 49)
+                                                        : linger(live);
+                                       })),
+                    "first");
   CHECK(live == 0);
 }
 
 TEST_CASE("a second failure goes to the error handler") {
   error_log log;
-  runtime_options options = each_worker_count();
-  options.on_error = log.handler();
+  schedule plan = each_schedule();
+  plan.on_error = log.handler();
   std::atomic<int> live{0};
   const auto fail_when_cancelled = [&]() -> task<> {
     static_cast<void>(co_await attempt(linger(live)));
     co_await fail_with("second");
   };
-  CHECK_THROWS_WITH(run(options, when_all(fail_when_cancelled(), fail_once_all_live(live, 1))),
+  CHECK_THROWS_WITH(run(plan, when_all(fail_when_cancelled(), fail_once_all_live(live, 1))),
                     "first");
   CHECK(log.messages() == std::vector<std::string>{"second"});
 }

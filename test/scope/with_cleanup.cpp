@@ -6,16 +6,16 @@ namespace whorl::test {
 namespace {
 
 TEST_CASE("a clean-up is awaited after success, failure and cancellation") {
-  runtime rt{each_worker_count()};
+  const schedule plan = each_schedule();
   int cleaned = 0;
   const auto clean = [&]() -> task<> {
     co_await sleep_for(100us);
     ++cleaned;
   };
   const auto body = [&]() -> task<int> { co_return cleaned + 7; };
-  CHECK(rt.block_on(with_cleanup(body(), clean)) == 7);
-  CHECK_THROWS_WITH(rt.block_on(with_cleanup(fail_with("body"), clean())), "body");
-  CHECK(rt.block_on(as_result(with_timeout(1ms, with_cleanup(forever(), clean)))).error() ==
+  CHECK(run(plan, with_cleanup(body(), clean)) == 7);
+  CHECK_THROWS_WITH(run(plan, with_cleanup(fail_with("body"), clean())), "body");
+  CHECK(run(plan, as_result(with_timeout(1ms, with_cleanup(forever(), clean)))).error() ==
         std::errc::timed_out);
   CHECK(cleaned == 3);
 }
@@ -31,7 +31,8 @@ TEST_CASE("a clean-up's error is thrown, or reported if the body failed too") {
 
 TEST_CASE("an interrupted body is cleaned up exactly once, and keeps its value") {
   std::atomic<int> wrong{0};
-  run(each_worker_count(), seeded_rounds(100, [&](std::minstd_rand& random) -> task<> {
+  const schedule plan = each_schedule();
+  run(plan, seeded_rounds(plan.rounds(100), [&](std::minstd_rand& random) -> task<> {
         int held = 0;
         int owed = 0;
         const auto body = [&](std::uint64_t choice) -> task<int> {

@@ -1,13 +1,16 @@
-// Catch2's main, with a watchdog over each test case.
+// Catch2's main, with a watchdog over each test case. It also names the seed of one that fails.
 
 #define CATCH_CONFIG_RUNNER
 #include "support/catch.hpp"
+#include "support/schedule.hpp"
 
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
+#include <iostream>
 #include <string>
+#include <utility>
 
 namespace {
 
@@ -32,6 +35,15 @@ class watchdog final : public
   void testCaseStarting(const Catch::TestCaseInfo& test) override {
     last_words = "watchdog: this test hangs: " + test.name + "\n";
     ::alarm(seconds_per_test);
+  }
+
+  void sectionStarting(const Catch::SectionInfo& /*section*/) override {}
+
+  void sectionEnded(const Catch::SectionStats& section) override {
+    if (const auto seed = std::exchange(whorl::test::seed_under_test, 0);
+        seed != 0 && section.assertions.failed != 0) {
+      std::cout << "That was simulated with seed " << seed << ".\n\n";
+    }
   }
 };
 

@@ -9,6 +9,7 @@
 #include <whorl/time/timeout.hpp>
 
 #include "support/catch.hpp"
+#include "support/schedule.hpp"
 
 #include <atomic>
 #include <chrono>

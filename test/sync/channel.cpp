@@ -40,9 +40,11 @@ std::vector<int> first_numbers(int count) {
 }
 
 TEST_CASE("values arrive in order, and closing lets the buffer drain") {
+  const schedule plan = each_schedule();
+  const int count = plan.rounds(1000);
   const channel<int> numbers{each_capacity()};
-  const auto both = run(each_worker_count(), when_all(count_into(numbers, 1000), drain(numbers)));
-  CHECK(std::get<1>(both) == first_numbers(1000));
+  const auto both = run(plan, when_all(count_into(numbers, count), drain(numbers)));
+  CHECK(std::get<1>(both) == first_numbers(count));
 }
 
 TEST_CASE("a sender waits exactly when the buffer is full, and keeps its place") {
@@ -187,6 +189,8 @@ TEST_CASE("plain threads send to tasks and receive from them") {
 }
 
 TEST_CASE("ping-pong over channels starves nobody") {
+  const schedule plan = each_schedule();
+  const int wanted = plan.rounds(20);
   const channel<int> ping{1};
   const channel<int> pong{1};
   const auto bounce = [](channel<int> from, channel<int> to) -> task<> {
@@ -196,22 +200,23 @@ TEST_CASE("ping-pong over channels starves nobody") {
     }
   };
   int turns = 0;
-  run(each_worker_count(), with_scope([&](scope& tasks) -> task<> {
+  run(plan, with_scope([&](scope& tasks) -> task<> {
         tasks.spawn(bounce, ping, pong);
         tasks.spawn(bounce, pong, ping);
         co_await ping.send(0);
-        for (; turns < 20; ++turns) {
+        for (; turns < wanted; ++turns) {
           co_await yield();
           co_await sleep_for(10us);
         }
         tasks.cancel();
       }));
-  CHECK(turns == 20);
+  CHECK(turns == wanted);
 }
 
 TEST_CASE("every value is received once or stays with its sender, whatever interrupts") {
+  const schedule plan = each_schedule();
+  const int each = plan.rounds(200);
   constexpr int senders = 4;
-  constexpr int each = 200;
   const channel<boxed> values{each_capacity()};
   std::vector<std::atomic<int>> seen(std::size_t{senders} * each);
   std::atomic<int> faults{0};
@@ -224,7 +229,7 @@ TEST_CASE("every value is received once or stays with its sender, whatever inter
       if (value != nullptr) {
         ++seen[*value];
       }
-      if (id == 0 && i == each - 20) {
+      if (id == 0 && i == each * 9 / 10) {
         values.close();
       }
     }
@@ -242,7 +247,7 @@ TEST_CASE("every value is received once or stays with its sender, whatever inter
       }
     }
   };
-  run(each_worker_count(), when_all(when_all(senders, send), when_all(3, receive)));
+  run(plan, when_all(when_all(senders, send), when_all(3, receive)));
   CHECK(faults == 0);
   CHECK(std::count(seen.begin(), seen.end(), 1) == std::ssize(seen));
 }

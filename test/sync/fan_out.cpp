@@ -26,8 +26,9 @@ TEST_CASE("a oneshot carries one value, and tells either end when the other has 
 }
 
 TEST_CASE("a oneshot's value outlasts interrupted waits, and a dropped sender ends the wait") {
+  const schedule plan = each_schedule();
   std::atomic<int> faults{0};
-  run(each_worker_count(), when_all(400, [&](std::size_t seed) -> task<> {
+  run(plan, when_all(plan.rounds(400), [&](std::size_t seed) -> task<> {
         oneshot<std::size_t> reply;
         const bool sends = seed % 4 != 0;
         const auto answer = [&](oneshot_sender<std::size_t> given) -> task<> {
@@ -63,16 +64,18 @@ TEST_CASE("a watch's reader gets the latest value that it has not seen, and then
 }
 
 TEST_CASE("a watch's readers never go back and never miss the last value, whatever interrupts") {
+  const schedule plan = each_schedule();
+  const int goal = plan.rounds(400);
   const watch<int> progress{0};
   std::atomic<int> faults{0};
-  run(each_worker_count(), when_all(5, [&](std::size_t seed) -> task<> {
+  run(plan, when_all(5, [&](std::size_t seed) -> task<> {
         chaos random{seed};
-        for (int i = 1; seed == 0 && i <= 400; ++i) {
+        for (int i = 1; seed == 0 && i <= goal; ++i) {
           progress.set(i);
           co_await random.dawdle();
         }
         watch<int>::reader reader = progress.subscribe();
-        for (int last = -1; last != 400;) {
+        for (int last = -1; last != goal;) {
           const auto next = co_await random.harass(reader.next());
           if (next) {
             faults += static_cast<int>(next->value() <= std::exchange(last, next->value()));
@@ -123,6 +126,8 @@ TEST_CASE("a slow reader that misses values is told how many, and keeps none ali
 }
 
 TEST_CASE("each broadcast reader gets, or is told it missed, every value, whatever interrupts") {
+  const schedule plan = each_schedule();
+  const int count = plan.rounds(200);
   const slow_reader policy = GENERATE(slow_reader::holds_up_senders, slow_reader::misses_oldest);
   const broadcast<std::shared_ptr<int>> news{2, policy};
   std::vector<broadcast<std::shared_ptr<int>>::reader> readers;
@@ -132,7 +137,7 @@ TEST_CASE("each broadcast reader gets, or is told it missed, every value, whatev
   std::atomic<int> faults{0};
   const auto send = [&]() -> task<> {
     chaos random{9};
-    for (int i = 0; i < 200; ++i) {
+    for (int i = 0; i < count; ++i) {
       // A reader that comes and goes must disturb nobody.
       const auto visitor = news.subscribe();
       for (auto value = std::make_shared<int>(i); value != nullptr;) {
@@ -152,10 +157,10 @@ TEST_CASE("each broadcast reader gets, or is told it missed, every value, whatev
         faults += static_cast<int>(***next != received++ + static_cast<int>(readers[id].missed()));
       }
     }
-    faults += static_cast<int>(received + readers[id].missed() != 200);
-    faults += static_cast<int>(policy == slow_reader::holds_up_senders && received != 200);
+    faults += static_cast<int>(received + static_cast<int>(readers[id].missed()) != count);
+    faults += static_cast<int>(policy == slow_reader::holds_up_senders && received != count);
   };
-  run(each_worker_count(), when_all(send(), when_all(readers.size(), read)));
+  run(plan, when_all(send(), when_all(readers.size(), read)));
   CHECK(faults == 0);
 }
 

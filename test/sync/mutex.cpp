@@ -46,7 +46,7 @@ TEST_CASE("try_lock fails only while a guard holds the mutex") {
 TEST_CASE("tasks that relock a mutex at once do not starve a waiter") {
   mutex lock;
   int served = 0;
-  run(each_worker_count(), when_all(4, [&](std::size_t id) -> task<> {
+  run(each_schedule(), when_all(4, [&](std::size_t id) -> task<> {
         for (;;) {
           const mutex::guard held = co_await lock.lock();
           served += static_cast<int>(id == 3);
@@ -60,12 +60,14 @@ TEST_CASE("tasks that relock a mutex at once do not starve a waiter") {
 }
 
 TEST_CASE("a mutex excludes, and is never lost, under cancellation and timeouts") {
+  const schedule plan = each_schedule();
+  const int each = plan.rounds(300);
   mutex lock;
   int guarded = 0;
   std::atomic<int> entered{0};
-  run(each_worker_count(), when_all(12, [&](std::size_t seed) -> task<> {
+  run(plan, when_all(12, [&](std::size_t seed) -> task<> {
         chaos random{seed};
-        for (int i = 0; i < 300; ++i) {
+        for (int i = 0; i < each; ++i) {
           const std::optional<mutex::guard> held = co_await random.harass(lock.lock());
           if (held) {
             const int before = guarded;
@@ -77,7 +79,7 @@ TEST_CASE("a mutex excludes, and is never lost, under cancellation and timeouts"
       }));
   CHECK(guarded == entered);
   CHECK(entered > 0);
-  CHECK(entered < 3600);
+  CHECK(entered < 12 * each);
   CHECK(lock.try_lock());
 }
 

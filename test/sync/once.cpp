@@ -6,8 +6,9 @@ namespace whorl::test {
 namespace {
 
 TEST_CASE("all who ask share one computation, which a waiter takes over if it is cancelled") {
+  const schedule plan = each_schedule();
   std::atomic<int> faults{0};
-  run(each_worker_count(), when_all(60, [&](std::size_t round) -> task<> {
+  run(plan, when_all(plan.rounds(60), [&](std::size_t round) -> task<> {
         once<std::unique_ptr<int>> shared;
         int completed = 0;
         const auto compute = [&]() -> task<std::unique_ptr<int>> {

@@ -1,7 +1,6 @@
 #include "sync/support.hpp"
 
 #include <whorl/sync/rate_limiter.hpp>
-#include <whorl/testing/simulate.hpp>
 
 namespace whorl::test {
 namespace {
@@ -48,22 +47,26 @@ TEST_CASE("tokens go to waiters in order, and a cancelled waiter takes none") {
 }
 
 TEST_CASE("a rate is never exceeded, and nobody starves, under cancellation and timeouts") {
-  rate_limiter limiter{1, 50us, 4};
+  const schedule plan = each_schedule();
   std::atomic<int> granted{0};
   std::atomic<int> too_soon{0};
-  const clock::time_point start = clock::now();
-  run(each_worker_count(), when_all(6, [&](std::size_t seed) -> task<> {
-        chaos random{seed};
-        for (int left = 30; left != 0;) {
-          const int count = 1 + static_cast<int>(random.below(4));
-          const auto got = co_await random.harass(limiter.acquire(count));
-          if (got) {
-            const int so_far = granted += count;
-            too_soon += static_cast<int>((so_far - 4) * 50us > clock::now() - start);
-            --left;
-          }
+  const auto compete = [&]() -> task<> {
+    const clock::time_point start = clock::now();
+    rate_limiter limiter{1, 50us, 4};
+    co_await when_all(6, [&](std::size_t seed) -> task<> {
+      chaos random{seed};
+      for (int left = plan.rounds(30); left != 0;) {
+        const int count = 1 + static_cast<int>(random.below(4));
+        const auto got = co_await random.harass(limiter.acquire(count));
+        if (got) {
+          const int so_far = granted += count;
+          too_soon += static_cast<int>((so_far - 4) * 50us > clock::now() - start);
+          --left;
         }
-      }));
+      }
+    });
+  };
+  run(plan, compete());
   CHECK(too_soon == 0);
 }
 

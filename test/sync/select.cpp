@@ -41,10 +41,15 @@ TEST_CASE("in a select, a closed channel ends a receive and fails a send") {
 
 TEST_CASE("a select's earliest timer wins when nothing comes, and it does not talk to itself") {
   const channel<int> quiet;
-  const clock::time_point start = clock::now();
-  CHECK(run(select(sleep_for(1h), quiet.receive(), quiet.send(1), sleep_for(2ms))).index() == 3);
-  CHECK(clock::now() - start >= 2ms);
-  CHECK(run(select(sleep_for(1h), sleep_until(start))).index() == 1);
+  const auto choose = [&]() -> task<> {
+    const clock::time_point start = clock::now();
+    const auto first =
+        co_await select(sleep_for(1h), quiet.receive(), quiet.send(1), sleep_for(2s));
+    const auto second = co_await select(sleep_for(1h), sleep_until(start));
+    CHECK((first.index() == 3 && second.index() == 1));
+    CHECK(clock::now() - start == 2s);
+  };
+  in_virtual_time(choose());
   CHECK_FALSE(quiet.try_receive());
   CHECK_FALSE(quiet.try_send(1));
 }
@@ -80,14 +85,15 @@ TEST_CASE("ready branches are chosen evenly, and the same way for the same seed"
 }
 
 TEST_CASE("selects that send and receive at once move each value exactly once") {
+  const schedule plan = each_schedule();
+  const int each = plan.rounds(120);
   using parcel = std::unique_ptr<int>;
   constexpr int tasks = 6;
-  constexpr int each = 120;
   const channel<parcel> left{GENERATE(0, 1)};
   const channel<parcel> right{0};
   std::vector<std::atomic<int>> seen(std::size_t{tasks} * each);
   std::atomic<int> faults{0};
-  run(each_worker_count(), when_all(tasks, [&](std::size_t id) -> task<> {
+  run(plan, when_all(tasks, [&](std::size_t id) -> task<> {
         chaos random{id};
         // Half the tasks name the channels in the opposite order, which must not deadlock.
         const channel<parcel>& one = id % 2 == 0 ? left : right;
@@ -116,13 +122,14 @@ TEST_CASE("selects that send and receive at once move each value exactly once") 
 }
 
 TEST_CASE("a select over locks takes only the one that it gives") {
+  const schedule plan = each_schedule();
   mutex lock;
   semaphore permit{1};
   std::array<int, 2> guarded{};
   std::atomic<int> entered{0};
-  run(each_worker_count(), when_all(8, [&](std::size_t seed) -> task<> {
+  run(plan, when_all(8, [&](std::size_t seed) -> task<> {
         chaos random{seed};
-        for (int i = 0; i < 200; ++i) {
+        for (int i = 0; i < plan.rounds(200); ++i) {
           const auto held =
               co_await random.harass(select(lock.lock(), only_if(seed != 0, permit.acquire())));
           if (held) {

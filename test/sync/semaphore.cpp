@@ -55,13 +55,14 @@ TEST_CASE("destroying a semaphore whose permits are out aborts with a message") 
 }
 
 TEST_CASE("permits are neither lost nor overdrawn under cancellation and timeouts") {
+  const schedule plan = each_schedule();
   constexpr std::size_t total = 5;
   semaphore permits{total};
   std::atomic<std::size_t> in_use{0};
   std::atomic<int> overdrawn{0};
-  run(each_worker_count(), when_all(12, [&](std::size_t seed) -> task<> {
+  run(plan, when_all(12, [&](std::size_t seed) -> task<> {
         chaos random{seed};
-        for (int i = 0; i < 250; ++i) {
+        for (int i = 0; i < plan.rounds(250); ++i) {
           const std::size_t count = random.below(total + 1);
           const auto held = co_await random.harass(permits.acquire(count));
           if (held) {
@@ -89,12 +90,13 @@ TEST_CASE("readers share a shared_mutex, and a writer has it alone") {
 }
 
 TEST_CASE("overlapping readers neither starve a writer nor see it at work") {
+  const schedule plan = each_schedule();
   shared_mutex lock;
   int written = 0;
   std::atomic<int> torn{0};
-  run(each_worker_count(), when_all(8, [&](std::size_t seed) -> task<> {
+  run(plan, when_all(8, [&](std::size_t seed) -> task<> {
         chaos random{seed};
-        for (int seen = 0; seen < 200;) {
+        for (int seen = 0; seen < plan.rounds(200);) {
           const bool writes = seed < 2;
           auto request = writes ? lock.lock() : lock.lock_shared();
           const auto held = co_await random.harass(std::move(request));

@@ -59,8 +59,10 @@ task<> destroy_when_woken(std::unique_ptr<Primitive> primitive, auto wait, auto 
 }
 
 TEST_CASE("a woken task may destroy what it waited on at once") {
+  const schedule plan = each_schedule();
+  const int wanted = plan.rounds(600);
   std::atomic<int> rounds{0};
-  run(each_worker_count(), when_all(600, [&](std::size_t) -> task<> {
+  run(plan, when_all(wanted, [&](std::size_t) -> task<> {
         co_await destroy_when_woken(
             std::make_unique<event>(), [](event& it) { return it.wait(); },
             [](event* it) { it->set(); });
@@ -80,14 +82,14 @@ TEST_CASE("a woken task may destroy what it waited on at once") {
         co_await contended;
         ++rounds;
       }));
-  CHECK(rounds == 600);
+  CHECK(rounds == wanted);
 }
 
 TEST_CASE("a latch lets nobody through early, whatever interrupts the waiters") {
   latch gate{200};
   std::atomic<int> counted_down{0};
   std::atomic<int> early{0};
-  run(each_worker_count(), when_all(6, [&](std::size_t seed) -> task<> {
+  run(each_schedule(), when_all(6, [&](std::size_t seed) -> task<> {
         chaos random{seed};
         for (int i = 0; seed < 2 && i < 100; ++i) {
           co_await random.dawdle();
@@ -105,11 +107,12 @@ TEST_CASE("a latch lets nobody through early, whatever interrupts the waiters") 
 }
 
 TEST_CASE("a wait_group counts tickets however their tasks end, and can be used again") {
+  const schedule plan = each_schedule();
   wait_group work;
   std::atomic<int> live{0};
   int unfinished = 0;
-  run(each_worker_count(), with_scope([&](scope& tasks) -> task<> {
-        for (std::size_t round = 0; round < 100; ++round) {
+  run(plan, with_scope([&](scope& tasks) -> task<> {
+        for (int round = 0; round < plan.rounds(100); ++round) {
           for (int i = 0; i < 4; ++i) {
             ++live;
             tasks
@@ -120,7 +123,7 @@ TEST_CASE("a wait_group counts tickets however their tasks end, and can be used 
                 })
                 .cancel();
           }
-          chaos random{round};
+          chaos random{static_cast<std::size_t>(round)};
           for (bool through = false; !through;) {
             through = (co_await random.harass(work.wait())).has_value();
           }
@@ -135,13 +138,14 @@ TEST_CASE("a wait_group counts tickets however their tasks end, and can be used 
 }
 
 TEST_CASE("a barrier keeps parties in step, with one leader a round, though arrivals are undone") {
+  const schedule plan = each_schedule();
+  const int rounds = plan.rounds(100);
   constexpr int parties = 4;
-  constexpr int rounds = 100;
   barrier meeting{parties};
   std::vector<std::atomic<int>> arrived(rounds);
   std::vector<std::atomic<int>> leaders(rounds);
   std::atomic<int> early{0};
-  run(each_worker_count(), when_all(parties, [&](std::size_t seed) -> task<> {
+  run(plan, when_all(parties, [&](std::size_t seed) -> task<> {
         chaos random{seed};
         for (int round = 0; round < rounds; ++round) {
           ++arrived[round];
@@ -197,16 +201,17 @@ TEST_CASE("notify_one wakes the longest waiter that is not cancelled, and notify
 }
 
 TEST_CASE("an interrupted condition wait holds its mutex again, and swallows no notification") {
+  const schedule plan = each_schedule();
   mutex lock;
   condition_variable changed;
   condition_variable emptied;
   int stock = 0;
   std::atomic<int> unlocked{0};
-  run(each_worker_count(), when_all(5, [&](std::size_t seed) -> task<> {
+  run(plan, when_all(5, [&](std::size_t seed) -> task<> {
         chaos random{seed};
         const auto has_stock = [&] { return stock > 0; };
         const auto has_none = [&] { return stock == 0; };
-        for (int left = seed == 0 ? 400 : 100; left != 0;) {
+        for (int left = (seed == 0 ? 4 : 1) * plan.rounds(100); left != 0;) {
           mutex::guard held = co_await lock.lock();
           if (seed == 0) {
             co_await emptied.wait(held, has_none);

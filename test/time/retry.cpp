@@ -11,7 +11,7 @@
 namespace whorl::test {
 namespace {
 
-constexpr retry_policy brisk{.attempts = 4, .first_delay = 20us};
+constexpr retry_policy four_attempts{.attempts = 4};
 
 std::vector<clock::duration> delays_of(const retry_policy& policy, std::uint64_t seed) {
   detail::seed_random(seed);
@@ -24,17 +24,17 @@ std::vector<clock::duration> delays_of(const retry_policy& policy, std::uint64_t
 
 TEST_CASE("current_deadline is the earliest around a task and its children, up to a shield") {
   const auto ask = []() -> task<std::optional<clock::time_point>> { co_return current_deadline(); };
-  const clock::time_point soon = clock::now() + 1h;
-  runtime rt;
+  const auto read_clock = []() -> task<clock::time_point> { co_return clock::now(); };
+  const clock::time_point soon = in_virtual_time(read_clock()) + 1h;
   CHECK_FALSE(current_deadline());
-  CHECK_FALSE(rt.block_on(ask()));
-  CHECK(rt.block_on(with_deadline(soon, with_timeout(2h, when_all(ask())))) == std::tuple{soon});
-  CHECK(rt.block_on(with_timeout(2h, with_deadline(soon, ask()))) == soon);
-  CHECK_FALSE(rt.block_on(with_deadline(soon, shield(ask()))));
+  CHECK_FALSE(in_virtual_time(ask()));
+  CHECK(in_virtual_time(with_deadline(soon, with_timeout(2h, when_all(ask())))) ==
+        std::tuple{soon});
+  CHECK(in_virtual_time(with_timeout(2h, with_deadline(soon, ask()))) == soon);
+  CHECK_FALSE(in_virtual_time(with_deadline(soon, shield(ask()))));
 }
 
 TEST_CASE("retry gives the first success, or the last error") {
-  runtime rt;
   int calls = 0;
   const auto third_time_lucky = [&]() -> task<int> {
     if (++calls < 3) {
@@ -42,31 +42,32 @@ TEST_CASE("retry gives the first success, or the last error") {
     }
     co_return calls;
   };
-  CHECK(rt.block_on(retry(brisk, third_time_lucky)) == 3);
-  CHECK_THROWS_WITH(rt.block_on(retry(brisk, [&] { return fail_with(std::to_string(++calls)); })),
-                    "7");
+  CHECK(in_virtual_time(retry(four_attempts, third_time_lucky)) == 3);
+  CHECK_THROWS_WITH(
+      in_virtual_time(retry(four_attempts, [&] { return fail_with(std::to_string(++calls)); })),
+      "7");
 }
 
 TEST_CASE("retry stops at a logic error, and at what its filter turns down") {
-  runtime rt;
   int calls = 0;
   const auto buggy = [&]() -> task<> { throw std::logic_error{std::to_string(++calls)}; };
-  CHECK_THROWS_WITH(rt.block_on(retry(buggy)), "1");
+  CHECK_THROWS_WITH(in_virtual_time(retry(buggy)), "1");
   const auto twice = [&](const std::exception_ptr&) { return calls < 3; };
-  CHECK_THROWS_WITH(rt.block_on(retry(brisk, buggy, twice)), "3");
+  CHECK_THROWS_WITH(in_virtual_time(retry(four_attempts, buggy, twice)), "3");
   const auto refused = [&]() -> fallible<> {
     co_return failure{++calls < 5 ? std::errc::timed_out : std::errc::permission_denied, "dial"};
   };
   const auto timeouts = [](std::error_code code) { return code == std::errc::timed_out; };
-  CHECK(rt.block_on(as_result(retry(brisk, refused, timeouts))).error() ==
+  CHECK(in_virtual_time(as_result(retry(four_attempts, refused, timeouts))).error() ==
         std::errc::permission_denied);
   CHECK(calls == 5);
 }
 
 TEST_CASE("retry throws the real error at once when the wait would pass the deadline") {
   const auto failing = [] { return fail_with("down"); };
-  CHECK_THROWS_WITH(run(with_timeout(10min, retry({.first_delay = 1h, .max_delay = 1h}, failing))),
-                    "down");
+  CHECK_THROWS_WITH(
+      in_virtual_time(with_timeout(10min, retry({.first_delay = 1h, .max_delay = 1h}, failing))),
+      "down");
 }
 
 TEST_CASE("back-off grows to its cap, and its jitter is bounded and follows the seed") {
@@ -95,7 +96,7 @@ TEST_CASE("a retry policy that makes no sense is refused by name") {
 
 TEST_CASE("an interrupted retry ends, and keeps the value of an attempt that succeeded") {
   std::atomic<int> owed{0};
-  run(each_worker_count(), seeded_rounds(50, [&](std::minstd_rand& random) -> task<> {
+  run(each_seed(), seeded_rounds(3, [&](std::minstd_rand& random) -> task<> {
         const std::uint64_t interruption = random();
         const bool is_hopeless = random() % 4 == 0;
         const auto flaky = [&]() -> fallible<int> {
