@@ -16,4 +16,9 @@ void report_unclaimed(failure orphan) noexcept {
   }
 }
 
+failure cannot_simulate(std::string_view what) {
+  current_fiber().parent().inherited().home->refuse(what);
+  return {std::errc::operation_not_supported, std::string{what} + " cannot be simulated"};
+}
+
 }  // namespace whorl::detail

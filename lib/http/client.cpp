@@ -1,5 +1,7 @@
 #include <whorl/http/client.hpp>
 
+#include <whorl/core/environment.hpp>
+
 #include "http/exchange.hpp"
 #include "http/hop.hpp"
 #include "http/session.hpp"
@@ -13,6 +15,9 @@ using detail::body_mode;
 using shared_session = std::shared_ptr<detail::http_session>;
 
 fallible<response_stream> follow_redirects(shared_session session, request wanted, body_mode mode) {
+  if (detail::is_simulated()) {
+    co_return detail::cannot_simulate("an HTTP request");  // libcurl opens its own sockets.
+  }
   outcome<detail::http_hop> hop = detail::http_hop::first(wanted, session->options());
   if (!hop) {
     co_return hop.take_error();

@@ -16,6 +16,18 @@ namespace {
 /// Guards the list of roots, and lets one dump freeze the workers at a time.
 constinit std::mutex roots_mutex;
 
+/// A simulation is a world of its own, on this thread alone, so there is nobody to freeze.
+std::string dump_simulation() {
+  group* root = &current_fiber().parent();
+  while (root->owner() != nullptr) {
+    root = &root->owner()->parent();
+  }
+  sightings seen;
+  seen.running.push_back(look_at_this_thread());
+  root->inherited().home->list_queued(seen.ready);
+  return "simulation: " + census{std::move(seen)}.below(*root).render();
+}
+
 }  // namespace
 
 constinit intrusive_list<dump_registration> dump_registration::all_;
@@ -67,7 +79,7 @@ std::string dump_tasks_at_rest(group& root) {
 }  // namespace detail
 
 std::string dump_tasks() {
-  return detail::dump_registration::dump_all();
+  return detail::is_simulated() ? detail::dump_simulation() : detail::dump_registration::dump_all();
 }
 
 }  // namespace whorl

@@ -2,6 +2,7 @@
 
 #include <whorl/io/command.hpp>
 
+#include <whorl/core/environment.hpp>
 #include <whorl/sched/blocking.hpp>
 
 #include "io/raw_pipe.hpp"
@@ -138,6 +139,9 @@ outcome<child_process> command::start_on_this_thread() const {
 }
 
 fallible<child_process> command::start(command wanted) {
+  if (detail::is_simulated()) {
+    co_return detail::cannot_simulate("a child process");
+  }
   // The calling thread stands still until the kernel has loaded the program.
   const auto job = [&wanted] { return wanted.start_on_this_thread(); };
   auto started = co_await attempt(blocking(job));

@@ -1,5 +1,6 @@
 #include <whorl/net/resolver.hpp>
 
+#include <whorl/core/environment.hpp>
 #include <whorl/core/yield.hpp>
 
 #include "net/dns_lookup.hpp"
@@ -59,6 +60,13 @@ std::vector<endpoint> alternate_families(const std::vector<endpoint>& found) {
   return ordered;
 }
 
+outcome<std::vector<endpoint>> resolve_in_simulation(std::string_view host, std::uint16_t port) {
+  if (host != "localhost") {
+    return detail::cannot_simulate(fmt::format("a DNS lookup of {}", host));
+  }
+  return std::vector<endpoint>{{"::1", port}, {"127.0.0.1", port}};
+}
+
 fallible<std::vector<endpoint>> resolve_with(resolver_options options, std::string host,
                                              std::uint16_t port) {
   if (auto going = co_await attempt(checkpoint()); !going) {
@@ -70,6 +78,9 @@ fallible<std::vector<endpoint>> resolve_with(resolver_options options, std::stri
   if (!is_host_name(host)) {
     co_return failure{std::errc::invalid_argument,
                       fmt::format("resolve {:?} (neither a host name nor an address)", host)};
+  }
+  if (detail::is_simulated()) {
+    co_return resolve_in_simulation(host, port);
   }
   auto found = co_await attempt(detail::look_up(options, host, port));
   if (!found) {

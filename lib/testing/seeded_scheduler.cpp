@@ -14,6 +14,31 @@ constexpr std::array restlessness_levels{0.02, 0.1, 0.3, 0.5, 0.8};
 /// Keeps well within the nesting allowance, whose end would fall elsewhere in another build.
 constexpr int deepest_nesting = 16;
 
+/// Timers, I/O and the forking tasks all wait meanwhile, and each nested turn may fork again.
+constexpr int most_nested_turns = 32;
+
+/// Gives the thread back to the running task, once others have run on top of it.
+class paused_task {
+ public:
+  paused_task() = default;
+  paused_task(const paused_task&) = delete;
+  paused_task& operator=(const paused_task&) = delete;
+  ~paused_task() {
+    context.current = current_;
+    context.entered.store(entered_, std::memory_order_relaxed);
+    context.resumed = resumed_;
+    context.called = called_;
+    // The others may have cancelled it, and lowered the flag since.
+    context.raise_attention();
+  }
+
+ private:
+  fiber* current_ = context.current;
+  fiber* entered_ = context.entered.load(std::memory_order_relaxed);
+  std::uintptr_t resumed_ = context.resumed;
+  std::uintptr_t called_ = context.called;
+};
+
 }  // namespace
 
 seeded_scheduler::seeded_scheduler(virtual_time& time, driver& io, interrupter& interruptions)
@@ -34,6 +59,7 @@ seeded_scheduler::halt seeded_scheduler::run() noexcept {
       --steps_left_;
       time_->fire_one_timer();
     } else if (!ready_.empty()) {
+      nested_turns_left_ = most_nested_turns;
       run_ready(random_below(ready_.size()));
     } else if (!time_->jump()) {
       return halt::stuck;
@@ -85,17 +111,18 @@ void seeded_scheduler::forks_published() noexcept {
   if (depth_ + 2 > deepest_nesting) {
     return;
   }
-  fiber* const forking = context.current;
+  const paused_task forking;
   ++depth_;
   // The forking task is one more candidate, and picking it ends the loop.
-  for (std::size_t index = 0;
-       !must_halt() && (index = random_below(ready_.size() + 1)) < ready_.size();) {
+  while (nested_turns_left_ != 0 && !must_halt()) {
+    const std::size_t index = random_below(ready_.size() + 1);
+    if (index == ready_.size()) {
+      break;
+    }
+    --nested_turns_left_;
     run_ready(index);
   }
   --depth_;
-  context.current = forking;
-  // The others may have cancelled it, and lowered the flag since.
-  context.raise_attention();
 }
 
 }  // namespace whorl::detail

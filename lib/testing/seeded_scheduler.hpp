@@ -34,6 +34,9 @@ class seeded_scheduler final : public worker_hooks, fork_deque::observer {
   fork_deque& forks() noexcept { return forks_; }
 
   void add(fiber& ready) noexcept;
+  void list_ready(std::vector<job*>& jobs) const {
+    jobs.insert(jobs.end(), ready_.begin(), ready_.end());
+  }
 
   /// Runs tasks and timers, spending the steps that `allow_steps` gave.
   halt run() noexcept;
@@ -63,6 +66,7 @@ class seeded_scheduler final : public worker_hooks, fork_deque::observer {
   std::uint64_t steps_left_ = 0;
   /// A bound on the resumes that are nested on the native stack.
   int depth_ = 0;
+  int nested_turns_left_ = 0;
   /// The task that is stepping aside does so only to unwind the native stack.
   bool keeps_turn_ = false;
   bool is_halting_ = false;

@@ -2,6 +2,7 @@
 
 #include <whorl/base/contract.hpp>
 #include <whorl/base/random.hpp>
+#include <whorl/inspect/dump.hpp>
 
 #include "core/worker_registration.hpp"
 
@@ -90,7 +91,10 @@ void simulation::note_fault(halt why) {
   }
   fault_ += fmt::format(" (at {} s of virtual time)",
                         std::chrono::duration<double>{time_.now() - virtual_time::dawn}.count());
-  task_dump_ = "";
+  task_dump_ = dump_tasks_at_rest(root_);
+  if (task_dump_.ends_with('\n')) {
+    task_dump_.pop_back();
+  }
 }
 
 void simulation::unwind() {

@@ -21,6 +21,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace whorl::detail {
 
@@ -45,7 +46,7 @@ class simulation final : dispatcher {
   void throw_verdict() const;
 
   /// Fails the run because it did `what`.
-  void refuse(std::string_view what) noexcept;
+  void refuse(std::string_view what) noexcept override;
 
   [[nodiscard]] std::uint64_t seed() const noexcept { return key_.seed; }
   interrupter& interruptions() noexcept { return interruptions_; }
@@ -57,6 +58,7 @@ class simulation final : dispatcher {
 
   void make_ready(fiber& woken) noexcept override;
   void report(failure orphan) noexcept override;
+  void list_queued(std::vector<job*>& jobs) override { scheduler_.list_ready(jobs); }
 
   void note_fault(seeded_scheduler::halt why);
   void unwind();

@@ -15,7 +15,7 @@ bool simulation_root::cancel_through_shields() {
       if ((member.slot_.load() & fiber::attached) == 0) {
         continue;
       }
-      if (auto* const awaited = dynamic_cast<group*>(&member.get_waiter())) {
+      if (auto* const awaited = member.get_waiter().as_group()) {
         unvisited.push_back(awaited);
       }
     }

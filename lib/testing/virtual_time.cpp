@@ -5,8 +5,8 @@
 namespace whorl::detail {
 
 void virtual_time::step() noexcept {
-  // Enough for a crowd that wakes together to see the same time.
-  const std::uint64_t free_steps = 1000 + 50 * crowd_;
+  // Enough for a crowd that wakes together to see the same time; but one may grow without end.
+  const std::uint64_t free_steps = 1000 + 50 * std::min<std::size_t>(crowd_, 4'000);
   if (++steps_since_deadline_ <= free_steps) {
     return;
   }

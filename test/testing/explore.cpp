@@ -90,6 +90,7 @@ TEST_CASE("explore finds a planted bug, replays it from its seed, and passes the
   using scenario = task<> (*)(bool);
   const auto [play, symptom] = GENERATE(table<scenario, std::string>({
       {take_two_locks, "deadlock"},
+      {take_two_locks, "lock_both"},
       {withdraw_twice, "overdrawn"},
       {read_a_message, "half a message"},
   }));

@@ -1,5 +1,6 @@
 #include <whorl/testing.hpp>
 
+#include <whorl/io/command.hpp>
 #include <whorl/io/signal_set.hpp>
 #include <whorl/net/serve.hpp>
 #include <whorl/net/tcp_listener.hpp>
@@ -83,6 +84,13 @@ template <class Operand>
 task<std::error_code> error_of(Operand operand) {
   const auto ended = co_await as_result(std::move(operand));
   co_return ended.error();
+}
+
+/// So that a lookup which got past the simulator would still stay on this machine.
+net::resolver nowhere() {
+  net::resolver_options options;
+  options.servers = {{"127.0.0.1", 9}};
+  return net::resolver{options};
 }
 
 TEST_CASE("the echo handler and serve run unchanged, through delay, fragments and partitions") {
@@ -199,7 +207,9 @@ TEST_CASE("ports and hosts behave as the kernel's do") {
     any.close();
     error = co_await error_of(unaccepted.receive());
     CHECK(error == std::errc::connection_reset);
-    CHECK_NOTHROW(tcp_listener::bind("127.0.0.1", 80));
+    const tcp_listener again = tcp_listener::bind("127.0.0.1", 80);
+    const tcp_stream by_name = co_await tcp_stream::connect("localhost", 80, nowhere());
+    CHECK(by_name.peer_endpoint() == again.local_endpoint());
   });
 }
 
@@ -275,6 +285,11 @@ TEST_CASE("what cannot be simulated says so") {
   CHECK_THROWS_WITH(simulate(1, [&] { return real.accept(); }), mentions("cannot be simulated"));
   tcp_listener stale = simulate(1, [] { return tcp_listener::bind("127.0.0.1", 80); });
   CHECK_THROWS_WITH(simulate(1, [&] { return stale.port(); }), mentions("opened outside the run"));
+  CHECK_THROWS_WITH(simulate(1, [] { return tcp_stream::connect("db.invalid", 80, nowhere()); }),
+                    mentions("a DNS lookup of db.invalid cannot be simulated"));
+  const io::command program{"true"};
+  CHECK_THROWS_WITH(simulate(1, [&] { return as_result(program.spawn()); }),
+                    mentions("a child process cannot be simulated"));
   CHECK_THROWS_AS(testing::partition("10.0.0.1", "10.0.0.2"), usage_error);
 }
 

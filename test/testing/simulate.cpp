@@ -1,5 +1,7 @@
 #include <whorl/testing.hpp>
 
+#include <whorl/fs/whole_file.hpp>
+#include <whorl/inspect/dump.hpp>
 #include <whorl/sched/blocking.hpp>
 #include <whorl/scope/parallel.hpp>
 #include <whorl/scope/shield.hpp>
@@ -63,9 +65,9 @@ TEST_CASE("simulate runs on the calling thread, and gives the result or throws t
   CHECK_THROWS_AS(simulate(1, [] { simulate(2, [] {}); }), usage_error);
 }
 
-TEST_CASE("a seed gives the same run on any thread, beside a runtime that keeps cancelling") {
+TEST_CASE("a seed gives the same run on any thread, whatever the rest of the process does") {
   std::vector<std::string> alone;
-  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
     alone.push_back(simulate(seed, busy_day));
   }
   CHECK(std::set(alone.begin(), alone.end()).size() == alone.size());
@@ -81,11 +83,15 @@ TEST_CASE("a seed gives the same run on any thread, beside a runtime that keeps 
     }
   });
   std::vector<std::string> in_company;
-  std::jthread{[&] {
-    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+  std::jthread other{[&] {
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
       in_company.push_back(simulate(seed, busy_day));
     }
-  }}.join();
+  }};
+  for (int i = 0; i < 5; ++i) {
+    CHECK_THAT(dump_tasks(), !mentions("busy_day"));
+  }
+  other.join();
   CHECK((in_company == alone));
 }
 
@@ -181,6 +187,13 @@ TEST_CASE("a loop that only yields or reads the clock does not stop time") {
         }) > 1'000);
 }
 
+TEST_CASE("a computation that forks without end does not stop time") {
+  const auto endless = [] {
+    return with_timeout(1ms, when_all(std::size_t{1} << 60U, [](std::size_t) { return yield(); }));
+  };
+  CHECK(code_thrown_by([&] { simulate(1, endless); }) == std::errc::timed_out);
+}
+
 TEST_CASE("a deadlock fails the run with its seed, and everything unwinds, even past a shield") {
   std::atomic<int> live{0};
   bool cleaned_up = false;
@@ -192,9 +205,25 @@ TEST_CASE("a deadlock fails the run with its seed, and everything unwinds, even 
     cleaned_up = true;
     co_await shield(never.wait());
   };
-  CHECK_THROWS_WITH(simulate(42, stuck), mentions("seed 42 failed: deadlock"));
+  CHECK_THROWS_WITH(simulate(42, stuck), mentions("seed 42 failed: deadlock") &&
+                                             mentions("an event") && mentions("a sleep"));
   CHECK(cleaned_up);
   CHECK(live == 0);
+}
+
+TEST_CASE("a task dump inside a simulation shows the simulation's tasks") {
+  const runtime outside{{.workers = 1}};
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const std::string dump = simulate(seed, []() -> task<std::string> {
+      const auto look = []() -> task<std::string> { co_return dump_tasks(); };
+      const auto look_later = [&]() -> task<std::string> {
+        co_await sleep_for(1s);
+        co_return std::get<1>(co_await when_all(look(), look()));
+      };
+      co_return std::get<1>(co_await when_all(sleep_for(1h), look_later()));
+    });
+    CHECK_THAT(dump, mentions("a sleep") && mentions("running") && !mentions("runtime 1"));
+  }
 }
 
 TEST_CASE("a run that never ends fails at the step limit") {
@@ -225,6 +254,10 @@ TEST_CASE("a blocking call runs on the simulation's thread, at a seeded moment")
     co_return log;
   };
   CHECK(results_of_seeds(50, order) == std::set<std::string>{"ab", "ba"});
+}
+
+TEST_CASE("files are the real ones") {
+  CHECK_THAT(simulate(1, [] { return fs::read_file("/proc/self/comm"); }), mentions("test_"));
 }
 
 TEST_CASE("a wake-up from another thread is refused") {

@@ -4,6 +4,7 @@
 #include <whorl/core/failure.hpp>
 #include <whorl/core/priority.hpp>
 
+#include <string_view>
 #include <vector>
 
 namespace whorl::detail {
@@ -35,6 +36,9 @@ class dispatcher {
   /// For a task dump: adds the jobs that are queued, except in fork deques. They stay queued.
   virtual void list_queued(std::vector<job*>& /*jobs*/) {}
 
+  /// Tells a simulation that a task wanted `what`, which it cannot do.
+  virtual void refuse(std::string_view /*what*/) noexcept {}
+
  protected:
   ~dispatcher() = default;
 };
@@ -53,5 +57,9 @@ const environment* current_environment() noexcept;
 
 /// Gives a failure that no caller will see to the running task's runtime. Ignores cancellation.
 void report_unclaimed(failure orphan) noexcept;
+
+/// For a task in a simulation that is about to reach outside it, for "a child process" or the like.
+/// Fails the run, and gives the failure to pass on meanwhile.
+failure cannot_simulate(std::string_view what);
 
 }  // namespace whorl::detail

@@ -25,6 +25,7 @@ void* frame_of(std::coroutine_handle<Promise> awaiting) noexcept {
 }
 
 class blocked_thread;
+class simulation_root;
 struct anatomy;
 
 }  // namespace detail
@@ -92,6 +93,7 @@ class waiter : public detail::native_awaiter {
   friend class detail::group;
   friend class detail::cancellation;
   friend class detail::blocked_thread;
+  friend class detail::simulation_root;
   friend struct detail::anatomy;
 
   virtual detail::group* as_group() noexcept { return nullptr; }

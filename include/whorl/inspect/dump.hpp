@@ -7,7 +7,8 @@
 namespace whorl {
 
 /// The tree of live tasks of every runtime in the process, as text, with alike tasks counted
-/// together. Any thread or task may call it, but no signal handler: see `signal_dumper`.
+/// together. Any thread or task may call it, but no signal handler: see `signal_dumper`. Inside a
+/// simulation, it gives the tasks of that alone.
 ///
 /// Workers stand still while the tree is read. One that is blocked, or computes without awaiting,
 /// is waited for only briefly. Throws `std::bad_alloc`.

@@ -102,7 +102,8 @@ class [[nodiscard]] range_join final : public group {
   void start(fiber& member) noexcept override {
     auto& self = static_cast<lane&>(member);
     // A simulation has one thread, which stands for any thief.
-    if ((self.offered_by != &context || is_simulated()) && self.end - self.index > 2) {
+    const bool is_stolen = self.offered_by != &context || is_simulated();
+    if (is_stolen && self.end - self.index > 2 && !self.is_cancelled()) {
       const std::size_t middle = self.index + (self.end - self.index) / 2;
       try {
         context.forks->push(*new lane{*this, middle, self.end});
