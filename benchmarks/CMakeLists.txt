@@ -25,7 +25,7 @@ function(bench_peer name)
   set_target_properties(${name}_bench PROPERTIES EXCLUDE_FROM_ALL ON)
 endfunction()
 
-bench_program(whorl_bench whorl bench_main whorl::whorl)
+bench_program(whorl_bench whorl bench_main whorl::testing)
 if(TARGET whorl::tls)
   whorl_add_folders(whorl_bench whorl/tls)
   target_link_libraries(whorl_bench PRIVATE whorl::tls)

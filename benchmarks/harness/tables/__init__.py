@@ -1,5 +1,8 @@
 """Every table, in the order of the report. A new one is a module here that defines `TABLE`."""
 
-from . import algorithms, echo, fork_join, io, mixed, scheduler, threads
+from . import algorithms, echo, fork_join, io, mixed, scheduler, simulation, threads
 
-TABLES = [module.TABLE for module in (scheduler, fork_join, algorithms, threads, echo, mixed, io)]
+TABLES = [
+    module.TABLE
+    for module in (scheduler, fork_join, algorithms, threads, echo, mixed, io, simulation)
+]
