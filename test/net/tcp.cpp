@@ -148,7 +148,7 @@ TEST_CASE("cancelled accepts lose no connection, and nothing leaks a descriptor"
 
 TEST_CASE("a connect that gets no answer can be cancelled") {
   const tcp_listener listener = tcp_listener::bind("127.0.0.1", 0, {.backlog = 0});
-  runtime rt;
+  runtime rt{{.workers = 1}};  // A spare worker would bring descriptors of its own.
   const tcp_stream filler = rt.block_on(tcp_stream::connect(listener.local_endpoint()));
   const std::ptrdiff_t before = count_own("fd");
   const result<tcp_stream> late =
