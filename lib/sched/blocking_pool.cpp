@@ -5,6 +5,7 @@
 #include "sched/threads.hpp"
 
 #include <new>
+#include <tuple>
 #include <utility>
 
 namespace whorl::detail {
@@ -126,7 +127,7 @@ void blocking_pool::serve(roster::iterator self) noexcept {
     } else {
       intrusive_list<blocking_job>::mark_absent(*next);
       if (--queued_ != 0) {
-        summon();  // If that fails, this thread comes back for the rest.
+        std::ignore = summon();  // If that fails, this thread comes back for the rest.
       }
     }
     lock.unlock();

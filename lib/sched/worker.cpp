@@ -160,7 +160,8 @@ void worker::collect_events(clock::time_point now) noexcept {
 
 void worker::collect_outside(outside_queue::kind what, run_queue& into) noexcept {
   if (home_->outside().has(what)) {
-    for (job_list batch = home_->outside().take(what); job* const taken = batch.pop_front();) {
+    job_list batch = home_->outside().take(what);
+    while (job* const taken = batch.pop_front()) {
       enqueue_by_priority(*taken, into);
     }
   }

@@ -101,7 +101,7 @@ TEST_CASE("destroying a runtime ends every kind of wait, and unwinds every task"
       rt.submit([&live, &begun, make_wait]() -> task<> {
         const counted local{live};
         ++begun;
-        co_await make_wait();
+        static_cast<void>(co_await make_wait());
       });
     };
     const auto until_stopped = [](const std::stop_token& stop) {
