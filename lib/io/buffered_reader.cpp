@@ -165,7 +165,8 @@ fallible<bool> buffered_input::wait_for_any() {
       co_return got.take_error();
     }
   }
-  co_return buffer_.empty();
+  const bool has_ended = buffer_.empty();
+  co_return has_ended;
 }
 
 }  // namespace whorl::detail

@@ -50,7 +50,8 @@ class detail::memory_pipe {
         co_return pipe->record.interrupt(written, added.take_error());
       }
       pipe->has_bytes_.set();
-      if ((written += *added) == bytes.size()) {
+      written += *added;
+      if (written == bytes.size()) {
         co_return {};
       }
       if (auto woken = co_await attempt(pipe->has_room_.wait()); !woken) {

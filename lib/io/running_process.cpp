@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <tuple>
 
 namespace whorl::detail {
 
@@ -85,7 +86,7 @@ fallible<io::exit_status> running_process::terminate(pointer process) {
   static_cast<void>(
       co_await attempt(shield(with_timeout(process->grace_, process->until_ended()))));
   // Even if it has ended, others of its group may not have.
-  process->signal(SIGKILL);
+  std::ignore = process->signal(SIGKILL);
   if (auto ended = co_await attempt(shield(process->until_ended())); !ended) {
     co_return ended.take_error();
   }

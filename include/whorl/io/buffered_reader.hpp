@@ -100,7 +100,7 @@ class buffered_input {
     if (end == std::string_view::npos) [[unlikely]] {
       return false;
     }
-    line = without_return({text.data(), end});
+    line = without_return({text.begin(), text.begin() + end});
     if (line->size() > limit_) [[unlikely]] {
       return false;
     }
