@@ -8,11 +8,11 @@
 
 namespace whorl::detail {
 
-job* fork_bundle::pack(fork_deque& forks, job* youngest) {
+job* fork_bundle::pack(fork_deque& forks, job* youngest, std::atomic<unsigned>& census) {
   if (forks.empty()) {
     return youngest;
   }
-  std::unique_ptr<fork_bundle> bundle{new fork_bundle};
+  std::unique_ptr<fork_bundle> bundle{new fork_bundle{census}};
   if (youngest == nullptr) {
     youngest = forks.pop();
   }

@@ -78,12 +78,25 @@ bool fork_deque::settle() noexcept {
   return publishes;
 }
 
+job* fork_deque::publish_and_steal() noexcept {
+  const index split = split_.load();
+  if (!has_public() && split < bottom_.load(std::memory_order_relaxed)) {
+    pop_floor_.store(always_pop_slowly, std::memory_order_relaxed);
+    split_.store(split + 1, std::memory_order_release);
+  }
+  return steal();
+}
+
+job* fork_deque::take_oldest() noexcept {
+  const std::lock_guard lock{slow_path_};
+  return publish_and_steal();
+}
+
 void fork_deque::push_slowly(std::span<job* const> jobs) noexcept {
   std::unique_lock lock{slow_path_};
   const index bottom = bottom_.load(std::memory_order_relaxed);
   while (bottom + std::ssize(jobs) > top_.load() + mask_ + 1 && !grow()) {
-    split_.store(bottom, std::memory_order_release);
-    if (job* const oldest = steal()) {
+    if (job* const oldest = publish_and_steal()) {
       owner_->fork_evicted(*oldest);
     }
   }

@@ -101,7 +101,7 @@ job* worker::pop_normal() noexcept {
 void worker::end_turn() noexcept {
   turn_has_ended_ = false;
   try {
-    if (job* const rest = fork_bundle::pack(forks_, context.successor)) {
+    if (job* const rest = fork_bundle::pack(forks_, context.successor, bundles_)) {
       context.successor = nullptr;
       enqueue_by_priority(*rest, ready_);
       offer_surplus();
@@ -122,6 +122,7 @@ bool worker::turn_is_over() noexcept {
   }
   budget_size_ = next_budget(budget_size_ - std::max(context.budget, 0), lasted);
   beat(now);
+  age_forks(lasted);
   collect_events(now);
 
   // A turn that has only just begun gets a whole budget of its own.
@@ -129,6 +130,22 @@ bool worker::turn_is_over() noexcept {
       budget_was_too_small || (std::exchange(turn_is_new_, false) && lasted < 4 * chore_interval);
   turn_has_ended_ = (!may_go_on && queued() != 0) || is_wanted_elsewhere();
   return turn_has_ended_;
+}
+
+// Each fork that is let out may be one more computation in memory, so the wait doubles with each
+// of those. A computation that runs for an hour ends up as about twenty.
+void worker::age_forks(clock::duration lasted) noexcept {
+  constexpr clock::duration patience = std::chrono::milliseconds{1};
+  if (forks_.empty()) {
+    return;
+  }
+  forks_waited_ += lasted;
+  if (forks_waited_ > patience * (1U << std::min(bundles_.load(std::memory_order_relaxed), 24U))) {
+    forks_waited_ = {};
+    if (job* const oldest = forks_.take_oldest()) {
+      fork_evicted(*oldest);
+    }
+  }
 }
 
 bool worker::is_wanted_elsewhere() const noexcept {
@@ -206,7 +223,7 @@ void worker::forks_published() noexcept {
 }
 
 void worker::fork_evicted(job& oldest) noexcept {
-  enqueue(ready_, oldest);
+  enqueue_by_priority(oldest, ready_);
 }
 
 }  // namespace whorl::detail

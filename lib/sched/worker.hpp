@@ -10,7 +10,8 @@
 // Every await and every job spends one unit of a budget. When that runs out the worker does its
 // chores: it fires timers, polls I/O and collects work from outside. It then sizes the next budget
 // to last about `chore_interval`. If other jobs wait, the turn is over, and all that is left of it
-// goes to the back of `ready_` as one bundle.
+// goes to the back of `ready_` as one bundle. Now and then the oldest fork becomes a job of its
+// own, so that a sibling that never ends cannot starve it.
 //
 // A job that is alone in a queue wakes nobody, unless it was spawned, and is stolen only once it
 // has been seen to wait. So two tasks that pass messages stay on one core.
@@ -111,6 +112,7 @@ class worker final : worker_hooks, fork_deque::observer {
   job* begin_turn() noexcept;
   job* pop_normal() noexcept;
   void end_turn() noexcept;
+  void age_forks(clock::duration lasted) noexcept;
   [[nodiscard]] bool is_wanted_elsewhere() const noexcept;
   void enqueue(run_queue& queue, job& ready) noexcept;
   void offer_surplus() noexcept;
@@ -181,6 +183,10 @@ class worker final : worker_hooks, fork_deque::observer {
   int budget_size_ = 1;
   unsigned ranked_turns_ = 0;
   clock::time_point last_chores_;
+  /// How long forks have waited in the deque since the oldest was last let out.
+  clock::duration forks_waited_{};
+  /// The bundles that this worker has packed, and nobody has yet unpacked.
+  std::atomic<unsigned> bundles_{0};
   owned_counter steals_;
   owned_counter sleeps_;
 

@@ -41,6 +41,22 @@ TEST_CASE("ready awaits, ping-pong and fork-join on every worker hold up nothing
   hog.end();
 }
 
+TEST_CASE("a fork starts even if its elder siblings never end") {
+  const runtime_options options = each_worker_count();
+  const bool siblings_fork = GENERATE(false, true);
+  std::atomic<bool> has_started{false};
+  run(options, when_all(options.workers + 3, [&](std::size_t index) -> task<> {
+        if (index == options.workers + 2) {
+          has_started = true;
+        }
+        while (!has_started) {
+          co_await checkpoint();
+          co_await count_leaves(siblings_fork ? 8 : 0);
+        }
+      }));
+  CHECK(has_started);
+}
+
 TEST_CASE("undeclared blocking calls on every worker hold up nothing else") {
   hogs hog;
   const runtime_options options = several_workers_on_each_backend();

@@ -87,6 +87,9 @@ class fork_deque {
     return slots_[youngest & mask_].load(std::memory_order_relaxed);
   }
 
+  /// Owner only. Takes the oldest job, as if it had been stolen; null if there is none.
+  job* take_oldest() noexcept;
+
   /// Any thread. The oldest public job, or null.
   job* steal() noexcept;
 
@@ -124,6 +127,7 @@ class fork_deque {
   void push_slowly(std::span<job* const> jobs) noexcept;
   bool take_back_slowly() noexcept;
   bool take_back_public(index youngest) noexcept;
+  job* publish_and_steal() noexcept;
   bool grow() noexcept;
   void adopt(std::unique_ptr<buffer> larger) noexcept;
   bool settle() noexcept;
