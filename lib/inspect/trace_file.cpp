@@ -149,7 +149,7 @@ void trace_file::write(const trace_buffer::contents& recorded) {
       events.push_back(&event);
     }
   }
-  std::ranges::stable_sort(events, {}, &trace_event::time);
+  std::ranges::sort(events, {}, &trace_event::time);
 
   put(fmt::format(R"({{"otherData":{},"traceEvents":[)",
                   json{{"dropped_events", recorded.dropped}}.dump()));

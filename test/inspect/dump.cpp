@@ -43,15 +43,17 @@ task<> office(int idlers) {
 task<> descend(int depth) {
   if (depth == 0) {
     co_await forever();
+  } else {
+    co_await descend(depth - 1);
   }
-  co_await descend(depth - 1);
 }
 
 task<> nest(int depth) {
   if (depth == 0) {
     co_await rest();
+  } else {
+    co_await when_all(nest(depth - 1), to_task(yield()));
   }
-  co_await when_all(nest(depth - 1), to_task(yield()));
 }
 
 task<> linger(event* leave) {
@@ -88,7 +90,8 @@ task<> churn(mutex* lock, channel<int> pipe) {
       children.spawn(take, pipe);
       children.spawn(rest).cancel();
       children.spawn([] { std::this_thread::yield(); });
-      co_await as_result(with_timeout(20us, when_all(8, [](std::size_t) { return fib(14); })));
+      [[maybe_unused]] const auto in_time =
+          co_await as_result(with_timeout(20us, when_all(8, [](std::size_t) { return fib(14); })));
       const auto guard = co_await lock->lock();
       co_await sleep_for(10us);
       children.cancel();
