@@ -113,13 +113,13 @@ TEST_CASE("a server picks its certificate by SNI, and its protocol by ALPN") {
 TEST_CASE("a server can require a client's certificate") {
   meeting two;
   two.offers.client_authorities = two.issuer.root();
-  two.shake();
+  CHECK_FALSE(two.shake());
   CHECK(two.server_error == errc::untrusted_certificate);
   two.wants.identity = authority{}.issue("DNS:mallory").identity();
-  two.shake();
+  CHECK_FALSE(two.shake());
   CHECK(two.server_error == errc::untrusted_certificate);
   two.wants.identity = two.issuer.issue("DNS:alice").identity();
-  two.shake();
+  CHECK_FALSE(two.shake());
   CHECK(two.server.peer_subject() == "CN=DNS:alice");
 }
 
