@@ -68,7 +68,8 @@ class waiter : public detail::native_awaiter {
   /// It is not called for a task that is already cancelled.
   virtual bool begin() noexcept = 0;
 
-  /// Called at most once, from any thread, when the task is cancelled; it may race with `wake()`.
+  /// Called from any thread when the task is cancelled, at most once for each `begin()` that gave
+  /// false; it may race with `wake()`.
   /// Gives true if the operation has been undone and `wake()` will never be called; false if
   /// `wake()` has been or will be called.
   virtual bool withdraw() noexcept = 0;
