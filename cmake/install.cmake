@@ -36,6 +36,7 @@ whorl_install(whorl_http whorl "libcurl")
 install(DIRECTORY include/whorl TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(FILES tools/whorl_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/whorl)
+install(FILES tools/whorl_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/whorl)
 
 configure_package_config_file(cmake/whorl-config.cmake.in whorl-config.cmake
                               INSTALL_DESTINATION ${package_dir} NO_SET_AND_CHECK_MACRO)
