@@ -68,7 +68,7 @@ TEST_CASE("a line that never ends is refused soon after the limit, by name") {
 
 // Searching or moving the line anew for each read would meet the watchdog.
 TEST_CASE("a very long line that trickles in is read whole") {
-  const std::string line(24'000'000, 'x');
+  const std::string line(24'000'000, 'x');  // NOLINT(bugprone-string-constructor)
   for (const std::string_view delimiter : {"", "xy"}) {
     const strings pieces = run(split_text({line, 200}, line.size(), delimiter));
     CHECK((pieces.size() == 1 && pieces[0] == line));

@@ -10,6 +10,7 @@
 #include <arpa/inet.h>
 
 #include <map>
+#include <tuple>
 
 namespace whorl::test {
 namespace {
@@ -28,7 +29,7 @@ class dns_server {
   dns_server& operator=(const dns_server&) = delete;
   ~dns_server() {
     serving_.cancel();
-    code_thrown_by([this] { serving_.get(); });
+    std::ignore = code_thrown_by([this] { serving_.get(); });
   }
 
   [[nodiscard]] net::resolver resolver(std::chrono::milliseconds timeout = 5s) const {
