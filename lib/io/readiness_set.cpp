@@ -145,7 +145,8 @@ void readiness_set::handle_event(int number, std::uint32_t events) noexcept {
 }
 
 void readiness_set::retry(request_list& waiting) noexcept {
-  for (request_list tried = std::exchange(waiting, {}); request* const next = tried.pop_front();) {
+  request_list tried = std::exchange(waiting, {});
+  while (request* const next = tried.pop_front()) {
     if (const std::optional<int> result = perform(*next)) {
       settled_->add(*next, *result);
     } else {

@@ -19,7 +19,7 @@ namespace {
 std::uint32_t parse_zone(std::string_view zone) {
   std::uint32_t number = 0;
   const char* const end = std::to_address(zone.end());
-  if (std::from_chars(zone.data(), end, number).ptr == end) {
+  if (std::from_chars(std::to_address(zone.begin()), end, number).ptr == end) {
     return number;
   }
   return ::if_nametoindex(std::string{zone}.c_str());

@@ -144,11 +144,21 @@ TEST_CASE("handlers that outstay the grace period are cancelled") {
   CHECK(echo.errors.messages().empty());
 }
 
+// UBSan, which is built along with ASan, opens a pipe to check a virtual call, and takes a failure
+// for a bad object. There the shortage can only be acted.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool shortage_is_acted = true;
+#else
+constexpr bool shortage_is_acted = false;
+#endif
+
 /// Counts the attempts to accept.
 struct counting_listener {
-  auto accept() {
-    ++*attempts;
-    return inner.accept();
+  fallible<net::tcp_stream> accept() {
+    if (++*attempts <= 4 && shortage_is_acted) {
+      co_return failure{std::errc::too_many_files_open, "accept"};
+    }
+    co_return co_await attempt(inner.accept());
   }
   void close() { inner.close(); }
 
@@ -164,11 +174,10 @@ TEST_CASE("out of descriptors, a server backs off, says so once, and recovers") 
   net::tcp_stream client = rt.block_on(net::tcp_stream::connect(listener.inner.local_endpoint()));
   task<> serving = net::serve(std::move(listener), obliging_echo, {.grace = 0s}, errors.handler());
 
-  // The limit is lowered and restored by the task, since sanitizers need descriptors of their own.
   const auto starve = [&]() -> task<std::pair<int, std::string>> {
     rlimit usual{};
     ::getrlimit(RLIMIT_NOFILE, &usual);
-    const rlimit none{0, usual.rlim_max};
+    const rlimit none{shortage_is_acted ? usual.rlim_cur : 0, usual.rlim_max};
     ::setrlimit(RLIMIT_NOFILE, &none);
     co_await sleep_for(30ms);
     const int attempts_meanwhile = attempts;

@@ -20,7 +20,7 @@ class open_file;
 
 class transfer : public request {
  public:
-  transfer(transfer&& unstarted) noexcept : request{std::move(unstarted)}, file_{unstarted.file_} {}
+  transfer(transfer&& unstarted) noexcept : transfer{unstarted.file_, unstarted} {}
 
  protected:
   /// Without a file, `call` must name the descriptor. With no file, or with an offset, the
