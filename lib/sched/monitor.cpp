@@ -27,7 +27,8 @@ monitor::monitor(scheduler& watched, spares& reserve, clock::duration period,
       spares_{&reserve},
       stalls_{stalls},
       period_{period},
-      timer_{checked_fd(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create")} {}
+      timer_{checked_fd(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
+                        "timerfd_create")} {}
 
 void monitor::start() {
   thread_ = start_thread("whorl-monitor", [this] { run(); });
@@ -100,18 +101,16 @@ void monitor::run() noexcept {
   }
 }
 
-// False at the deadline, or for a signal.
+// False at the deadline, or for a signal. A worker that stops the timer takes back a tick that has
+// not been read yet, so the read must not block: it would sleep through the deadline.
 bool monitor::await_tick(clock::time_point deadline) noexcept {
-  if (deadline != clock::time_point::max()) {
-    const clock::rep left = std::max<clock::rep>((deadline - clock::now()).count(), 0);
-    const timespec limit{.tv_sec = left / std::nano::den, .tv_nsec = left % std::nano::den};
-    pollfd ticker{.fd = timer_.get(), .events = POLLIN, .revents = 0};
-    if (::ppoll(&ticker, 1, &limit, nullptr) <= 0) {
-      return false;
-    }
-  }
+  const clock::rep left = std::max<clock::rep>((deadline - clock::now()).count(), 0);
+  const timespec limit{.tv_sec = left / std::nano::den, .tv_nsec = left % std::nano::den};
+  pollfd ticker{.fd = timer_.get(), .events = POLLIN, .revents = 0};
   std::uint64_t ticks = 0;
-  return ::read(timer_.get(), &ticks, sizeof ticks) > 0;
+  return ::ppoll(&ticker, 1, deadline != clock::time_point::max() ? &limit : nullptr, nullptr) >
+             0 &&
+         ::read(timer_.get(), &ticks, sizeof ticks) > 0;
 }
 
 void monitor::relieve_stalled() noexcept {
