@@ -73,7 +73,10 @@ void kernel_driver::interrupt() noexcept {
 
 void kernel_driver::advance(clock::time_point deadline) noexcept {
   read_inbox();
-  exchange(settled_.empty() ? deadline : at_once);
+  // A ring that filled up just now has been emptied, perhaps of the doorbell's event. Whoever rang
+  // has set `activity_` first, and nobody will ring again.
+  const bool may_block = settled_.empty() && activity_.load() != activity::interrupted;
+  exchange(may_block ? deadline : at_once);
   deliver();
 }
 
