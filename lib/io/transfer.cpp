@@ -1,5 +1,6 @@
 #include <whorl/io/transfer.hpp>
 
+#include <whorl/core/group.hpp>
 #include <whorl/sched/driver.hpp>
 
 #include "io/open_file.hpp"
@@ -38,6 +39,11 @@ constinit thread_local const transfer* transfer_being_started = nullptr;
 }  // namespace
 
 bool transfer::start(waiter& wait) noexcept {
+  if (waiter_ != nullptr) [[unlikely]] {
+    // It has the lane, and was woken for this. It may be cancelled, which `submit` would not see.
+    current_driver().post(*this);
+    return false;
+  }
   if (!prepare()) {
     return true;
   }
@@ -59,13 +65,21 @@ request* transfer::complete() noexcept {
       return this;
     }
   }
-  transfer* const next = file_ != nullptr && takes_lane() ? file_->pass_lane_on(*this) : nullptr;
+  transfer* next = file_ != nullptr && takes_lane() ? file_->pass_lane_on(*this) : nullptr;
+  // This driver may end before a task of another runtime does, so that task uses one of its own.
+  if (next != nullptr && next->home() != home()) [[unlikely]] {
+    std::exchange(next, nullptr)->waiter_->wake_to_retry();
+  }
   if (transfer_being_started == this) {
     transfer_being_started = nullptr;
   } else {
     waiter_->wake();
   }
   return next;
+}
+
+const dispatcher* transfer::home() const noexcept {
+  return &waiter_->fiber_->parent().inherited().home->at(priority::normal);
 }
 
 bool transfer::retract() noexcept {

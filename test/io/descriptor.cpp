@@ -85,6 +85,30 @@ TEST_CASE("a thousand readers take their turns in order, on no more threads") {
   CHECK(extra_threads <= 4);
 }
 
+TEST_CASE("a read that is queued behind one of another runtime outlives that runtime") {
+  conduit link{each_conduit()};
+  std::string got(1, '-');
+  const auto start_reading = [&](runtime& host) {
+    auto reading = host.submit([&] { return link.reader.read_some(room_in(got)); });
+    host.block_on(sleep_for(1ms));
+    return reading;
+  };
+  runtime lasting{{.workers = 1}};
+  handle<std::size_t> second;
+  handle<std::size_t> third;
+  {
+    runtime brief{{.workers = 1}};
+    start_reading(brief);
+    second = start_reading(lasting);
+    third = start_reading(lasting);
+  }
+  second.cancel();
+  CHECK(code_thrown_by([&] { second.get(); }) == std::errc::operation_canceled);
+  lasting.block_on(link.writer.write_all("x"));
+  CHECK(third.get() == 1);
+  CHECK(got == "x");
+}
+
 TEST_CASE("an interrupted write says how far it got, and refuses writes until asked") {
   const each_ring ring;
   conduit link{each_conduit()};

@@ -26,6 +26,7 @@ void* frame_of(std::coroutine_handle<Promise> awaiting) noexcept {
 
 class blocked_thread;
 class simulation_root;
+class transfer;
 struct anatomy;
 
 }  // namespace detail
@@ -95,6 +96,7 @@ class waiter : public detail::native_awaiter {
   friend class detail::cancellation;
   friend class detail::blocked_thread;
   friend class detail::simulation_root;
+  friend class detail::transfer;
   friend struct detail::anatomy;
 
   virtual detail::group* as_group() noexcept { return nullptr; }

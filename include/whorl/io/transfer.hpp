@@ -16,6 +16,7 @@
 
 namespace whorl::detail {
 
+class dispatcher;
 class open_file;
 
 class transfer : public request {
@@ -53,6 +54,8 @@ class transfer : public request {
   friend class open_file;
 
   request* complete() noexcept final;
+  /// Stands for the runtime of the task that waits.
+  [[nodiscard]] const dispatcher* home() const noexcept;
   failure explain() const noexcept;
   [[nodiscard]] bool takes_lane() const noexcept { return offset == current_position; }
 
