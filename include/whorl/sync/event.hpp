@@ -4,8 +4,8 @@
 
 namespace whorl {
 
-/// A flag that tasks can wait for. Any thread may use it, and a task that it wakes may destroy it
-/// at once. Destroying it while tasks wait aborts with a message.
+/// A flag that tasks can wait for. Any thread may use it, and the last task to resume from a wait
+/// may destroy it at once. Destroying it while tasks wait aborts with a message.
 class event {
  public:
   class wait_operation;

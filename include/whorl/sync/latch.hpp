@@ -4,8 +4,9 @@
 
 namespace whorl {
 
-/// Opens for good when it has been counted down to zero. Any thread may use it, and a task that it
-/// wakes may destroy it at once. Destroying it while tasks wait aborts with a message.
+/// Opens for good when it has been counted down to zero. Any thread may use it, and the last task
+/// to resume from a wait may destroy it at once. Destroying it while tasks wait aborts with a
+/// message.
 class latch {
  public:
   explicit latch(quantity count) noexcept : count_{count, "a latch"} {}

@@ -9,8 +9,8 @@
 namespace whorl {
 
 /// A count of unfinished work that tasks can wait to see at zero. It may be used again after that.
-/// Any thread may use it, and a task that it wakes may destroy it at once. Destroying it while
-/// tasks wait aborts with a message.
+/// Any thread may use it, and the last task to resume from a wait may destroy it at once.
+/// Destroying it while tasks wait aborts with a message.
 class wait_group {
   struct leaver {
     void operator()(wait_group* group) const { group->done(); }
