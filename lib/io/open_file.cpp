@@ -17,16 +17,19 @@ open_file::open_file(int fd, medium kind, std::string name, fd_closer closer) no
       closer_{closer},
       name_{std::move(name)} {}
 
+void open_file::hold() noexcept {
+  const std::lock_guard lock{lock_};
+  ++holders_;
+}
+
 open_file::admission open_file::admit(transfer& fresh) noexcept {
   fresh.fd = fd_;
   fresh.kind = kind_;
   fresh.identity = identity_;
-  const std::lock_guard lock{lock_};
-  ++holders_;
-  fresh.holds_file_ = true;
   if (!fresh.takes_lane()) {
     return admission::go_ahead;
   }
+  const std::lock_guard lock{lock_};
   fresh.result = refusal_of(fresh);
   if (fresh.result != 0) [[unlikely]] {
     return admission::refused;
@@ -100,6 +103,7 @@ bool open_file::try_unqueue(transfer& unwanted) noexcept {
     return false;
   }
   lane_of(unwanted).queue.erase(unwanted);
+  unwanted.holds_file_ = false;
   let_go(std::move(lock));
   return true;
 }

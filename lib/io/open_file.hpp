@@ -37,7 +37,9 @@ class open_file : public pooled {
   /// Only before the first operation.
   void rename(std::string name) noexcept { name_ = std::move(name); }
 
-  /// Gives the operation a hold, and a place in its lane. A refused one has its result set.
+  void hold() noexcept;
+
+  /// Gives the operation a place in its lane. A refused one has its result set.
   admission admit(transfer& fresh) noexcept;
 
   /// False if the operation is not queued any more. Otherwise it loses its place and its hold.

@@ -38,6 +38,18 @@ constinit thread_local const transfer* transfer_being_started = nullptr;
 
 }  // namespace
 
+transfer::transfer(open_file* file, const io_call& call) noexcept
+    : request{call}, holds_file_{file != nullptr}, file_{file} {
+  if (holds_file_) {
+    file_->hold();
+  }
+}
+
+void transfer::let_go_of_file() noexcept {
+  holds_file_ = false;
+  file_->let_go();
+}
+
 bool transfer::start(waiter& wait) noexcept {
   if (waiter_ != nullptr) [[unlikely]] {
     // It has the lane, and was woken for this. It may be cancelled, which `submit` would not see.
@@ -97,7 +109,7 @@ outcome<std::size_t> transfer::conclude() noexcept {
     ended.fail(explain());
   }
   if (holds_file_) {
-    file_->let_go();
+    let_go_of_file();
   }
   return ended;
 }

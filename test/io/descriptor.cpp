@@ -109,6 +109,15 @@ TEST_CASE("a read that is queued behind one of another runtime outlives that run
   CHECK(got == "x");
 }
 
+TEST_CASE("closing fails an operation that has been made and has yet to begin") {
+  conduit link;
+  std::string got(1, '-');
+  auto reading = link.reader.read_some(room_in(got));
+  link.close_reader();
+  CHECK(run(as_result(std::move(reading))).error() == std::errc::bad_file_descriptor);
+  CHECK(run(as_result(link.writer.write_all("x"))).error() == std::errc::broken_pipe);
+}
+
 TEST_CASE("an interrupted write says how far it got, and refuses writes until asked") {
   const each_ring ring;
   conduit link{each_conduit()};

@@ -13,6 +13,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace whorl::detail {
 
@@ -21,13 +22,21 @@ class open_file;
 
 class transfer : public request {
  public:
-  transfer(transfer&& unstarted) noexcept : transfer{unstarted.file_, unstarted} {}
+  transfer(transfer&& unstarted) noexcept
+      : request{static_cast<const io_call&>(unstarted)},
+        holds_file_{std::exchange(unstarted.holds_file_, false)},
+        file_{unstarted.file_} {}
 
  protected:
   /// Without a file, `call` must name the descriptor. With no file, or with an offset, the
-  /// operation takes no lane.
-  transfer(open_file* file, const io_call& call) noexcept : request{call}, file_{file} {}
-  ~transfer() = default;
+  /// operation takes no lane. It holds the file from here on: its task may step aside before it
+  /// begins, and another may close the descriptor meanwhile.
+  transfer(open_file* file, const io_call& call) noexcept;
+  ~transfer() {
+    if (holds_file_) {
+      let_go_of_file();
+    }
+  }
 
   /// Points the request at what lies inside the operation, which no longer moves. False if there is
   /// nothing to do.
@@ -56,6 +65,7 @@ class transfer : public request {
   request* complete() noexcept final;
   /// Stands for the runtime of the task that waits.
   [[nodiscard]] const dispatcher* home() const noexcept;
+  void let_go_of_file() noexcept;
   failure explain() const noexcept;
   [[nodiscard]] bool takes_lane() const noexcept { return offset == current_position; }
 
