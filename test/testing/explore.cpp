@@ -88,14 +88,14 @@ task<> read_a_message(bool is_buggy) {
 
 TEST_CASE("explore finds a planted bug, replays it from its seed, and passes the cure") {
   using scenario = task<> (*)(bool);
-  const auto [play, symptom] = GENERATE(table<scenario, std::string>({
+  const auto [planted, symptom] = GENERATE(table<scenario, std::string>({
       {take_two_locks, "deadlock"},
       {take_two_locks, "lock_both"},
       {withdraw_twice, "overdrawn"},
       {read_a_message, "half a message"},
   }));
   std::uint64_t runs = 0;
-  const auto buggy = [&runs, play = play] {
+  const auto buggy = [&runs, play = planted] {
     ++runs;
     return play(true);
   };
@@ -109,7 +109,7 @@ TEST_CASE("explore finds a planted bug, replays it from its seed, and passes the
     CHECK_THROWS_WITH(testing::explore(200, buggy), found.what());
     CHECK(runs == 1);
   }
-  CHECK_NOTHROW(testing::explore(200, [play = play] { return play(false); }));
+  CHECK_NOTHROW(testing::explore(200, [play = planted] { return play(false); }));
 }
 
 TEST_CASE("explore stops at the first seed that fails, and keeps its exception") {
