@@ -1,5 +1,7 @@
 #include "io/open_file.hpp"
 
+#include "io/open_numbers.hpp"
+
 #include <atomic>
 #include <utility>
 
@@ -20,6 +22,11 @@ open_file::open_file(int fd, medium kind, std::string name, fd_closer closer) no
 void open_file::hold() noexcept {
   const std::lock_guard lock{lock_};
   ++holders_;
+}
+
+open_file::~open_file() {
+  open_numbers::forget(fd_, identity_);
+  closer_(fd_);
 }
 
 open_file::admission open_file::admit(transfer& fresh) noexcept {

@@ -28,7 +28,7 @@ class open_file : public pooled {
   open_file(int fd, medium kind, std::string name, fd_closer closer) noexcept;
   open_file(const open_file&) = delete;
   open_file& operator=(const open_file&) = delete;
-  ~open_file() { closer_(fd_); }
+  ~open_file();
 
   [[nodiscard]] int fd() const noexcept { return fd_; }
   [[nodiscard]] medium kind() const noexcept { return kind_; }

@@ -1,11 +1,10 @@
 #include "io/readiness_set.hpp"
 
+#include "io/open_numbers.hpp"
 #include "io/perform.hpp"
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -31,13 +30,6 @@ int register_interest(int epoll, int fd, std::uint32_t interest, bool is_probabl
       ::epoll_ctl(epoll, likely, fd, &wanted) == 0 ||
       ((errno == EEXIST || errno == ENOENT) && ::epoll_ctl(epoll, other, fd, &wanted) == 0);
   return done ? 0 : -errno;
-}
-
-/// Nothing holds `fd` open here, so it may be closed by now, or be another file's. Either way the
-/// call fails, or removes a registration in this set that nobody waits on. It uses the number as a
-/// key and leaves the file alone, whereas the C library's wrapper counts as a use to sanitizers.
-void drop_interest(int epoll, int fd) noexcept {
-  ::syscall(SYS_epoll_ctl, epoll, EPOLL_CTL_DEL, fd, nullptr);
 }
 
 }  // namespace
@@ -73,6 +65,26 @@ bool readiness_set::would_block(const request& fresh) noexcept {
          !std::exchange(known.has_input, false) && !known.is_irregular;
 }
 
+// Registers `events`, and what the requests that wait already need. Gives zero, or minus the error.
+int readiness_set::arm(int number, std::uint32_t events) noexcept {
+  entry& known = entries_[number];
+  const bool is_borrowed = known.identity == 0;
+  std::uint32_t interest = known.interest | events | (known.readers.empty() ? 0 : input_events) |
+                           (known.writers.empty() ? 0 : output_events);
+  if (is_borrowed) {
+    // Urgent data satisfies no reader, and would be reported again at each renewal.
+    interest = (interest & ~EPOLLPRI) | EPOLLONESHOT;
+  }
+  if (interest != known.interest) {
+    if (const int refusal =
+            register_interest(fd(), number, interest, is_borrowed || known.interest != 0)) {
+      return refusal;
+    }
+    known.interest = interest;
+  }
+  return 0;
+}
+
 int readiness_set::watch(request& blocked) noexcept {
   if (std::cmp_greater_equal(blocked.fd, entries_.size())) {
     try {
@@ -84,15 +96,13 @@ int readiness_set::watch(request& blocked) noexcept {
   entry& known = entries_[blocked.fd];
   if (known.identity != blocked.identity || blocked.identity == 0) {
     known = {.readers = known.readers, .writers = known.writers, .identity = blocked.identity};
-  }
-  const std::uint32_t interest = known.interest | (known.readers.empty() ? 0 : input_events) |
-                                 (known.writers.empty() ? 0 : output_events) |
-                                 (is_output(blocked.action) ? output_events : input_events);
-  if (interest != known.interest) {
-    if (const int refusal = register_interest(fd(), blocked.fd, interest, known.interest != 0)) {
-      return refusal;
+    if (blocked.identity != 0) {
+      open_numbers::note(blocked.fd, blocked.identity);
     }
-    known.interest = interest;
+  }
+  if (const int refusal =
+          arm(blocked.fd, is_output(blocked.action) ? output_events : input_events)) {
+    return refusal;
   }
   known.unheeded_events = 0;
   known.waiting_like(blocked).push_back(blocked);
@@ -106,11 +116,15 @@ void readiness_set::abort(request& watched) noexcept {
 }
 
 void readiness_set::abort_all() noexcept {
-  for (const entry& known : entries_) {
-    for (const request_list* const waiting : {&known.readers, &known.writers}) {
-      while (!waiting->empty()) {
-        abort(*waiting->front());
-      }
+  for (entry& known : entries_) {
+    settle_all(known, -ECANCELED);
+  }
+}
+
+void readiness_set::settle_all(entry& known, int result) noexcept {
+  for (request_list* const waiting : {&known.readers, &known.writers}) {
+    while (request* const next = waiting->pop_front()) {
+      settled_->add(*next, result);
     }
   }
 }
@@ -129,7 +143,9 @@ void readiness_set::handle_event(int number, std::uint32_t events) noexcept {
   entry& known = entries_[number];
   if (known.readers.empty() && known.writers.empty() &&
       ++known.unheeded_events > most_unheeded_events) {
-    drop_interest(fd(), number);
+    if (const std::unique_lock still_open = open_numbers::pin(number, known.identity)) {
+      ::epoll_ctl(fd(), EPOLL_CTL_DEL, number, nullptr);
+    }
     known = {};
     return;
   }
@@ -141,6 +157,13 @@ void readiness_set::handle_event(int number, std::uint32_t events) noexcept {
   }
   if ((events & (output_events | broken_events)) != 0) {
     retry(known.writers);
+  }
+  if ((known.interest & EPOLLONESHOT) != 0) {
+    known.interest = 0;
+    const bool is_awaited = !known.readers.empty() || !known.writers.empty();
+    if (const int refusal = is_awaited ? arm(number, 0) : 0) {
+      settle_all(known, refusal);
+    }
   }
 }
 

@@ -5,7 +5,8 @@
 // A descriptor is registered, edge-triggered, when it first has to wait here, and stays so: steady
 // traffic costs no `epoll_ctl`. Closing it ends the registration, and its `identity` tells the next
 // file with the same number from it. One whose task has moved to another worker goes on giving
-// events that nobody waits for, and is dropped after a few of those.
+// events that nobody waits for, and is dropped after a few of those. A borrowed descriptor has no
+// identity, and may be closed whenever nobody waits, so it is registered for one event at a time.
 
 #include <whorl/base/unique_fd.hpp>
 
@@ -58,6 +59,8 @@ class readiness_set {
 
   [[nodiscard]] bool would_block(const request& fresh) noexcept;
   [[nodiscard]] int watch(request& blocked) noexcept;
+  [[nodiscard]] int arm(int number, std::uint32_t events) noexcept;
+  void settle_all(entry& known, int result) noexcept;
   void handle_event(int number, std::uint32_t events) noexcept;
   void retry(request_list& waiting) noexcept;
 
