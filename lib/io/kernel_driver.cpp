@@ -9,9 +9,7 @@ namespace whorl::detail {
 
 void kernel_driver::submit(request& fresh) noexcept {
   const std::lock_guard lock{lock_};
-  count(1);
-  fresh.enter_unseen(*this);
-  start(fresh);
+  admit(fresh);
   if (!settled_.empty()) {
     deliver();
   }

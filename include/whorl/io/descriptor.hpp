@@ -97,7 +97,7 @@ class descriptor {
   }
 
   /// Empties the descriptor, as destroying it does. Operations that are waiting throw
-  /// `bad_file_descriptor`, and the last of them closes it. None may be starting on another thread.
+  /// `bad_file_descriptor`, and the last of them closes it. No other thread may be in a member.
   void close() noexcept { file_.reset(); }
 
   /// Whether this is a regular file or a block device. Operations on those block the worker, but

@@ -102,9 +102,6 @@ class request : public list_node, public io_call {
     return !is_cancelled_;
   }
 
-  /// The same for a request that no canceller can know of yet.
-  void enter_unseen(driver& taker) noexcept { driver_ = &taker; }
-
   /// True if the request is cancelled; any call of `driver::cancel` for it has returned by then.
   [[nodiscard]] bool leave() noexcept {
     const std::lock_guard lock{lock_};
