@@ -36,6 +36,14 @@ if(OpenSSL_FOUND)
   bench_program(echo_load load bench_support OpenSSL::SSL)
 endif()
 
+# A program of its own, so that the other rows do not load libcurl.
+if(TARGET whorl::http)
+  bench_program(whorl_crawl_bench whorl/http bench_main whorl::http)
+  bench_program(slow_site site bench_support)
+  find_package(CURL REQUIRED)
+  bench_peer(curl CURL::libcurl)
+endif()
+
 bench_peer(threads)
 
 find_package(PkgConfig REQUIRED)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from . import report
 from .chart import chart
-from .contenders import ROOT, Contender, Preset, echo_load, packaged
+from .contenders import ROOT, Contender, Preset, echo_load, packaged, slow_site
 from .jobs import Server, Setting
 from .model import Table
 from .process import Failure
@@ -99,10 +99,11 @@ def _compare(args, tables: list[Table]) -> int:
 
     serves = any(isinstance(row.job, Server) for table in tables for row in table.rows)
     tools = [echo_load(preset)] if serves else []
+    tools += [slow_site(preset)] if any(table.name == "crawl" for table in tables) else []
     unbuilt = {} if args.no_build else build([*contenders, *tools])
     for name, failure in unbuilt.items():
         print(f"{name} could not be built, and is left out: {failure}\n", file=sys.stderr)
-    if unbuilt.keys() & {"whorl", "echo_load"}:
+    if unbuilt.keys() & {"whorl", *(tool.name for tool in tools)}:
         return 1
     contenders = [each for each in contenders if each.name not in unbuilt]
 

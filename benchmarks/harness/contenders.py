@@ -82,6 +82,10 @@ def echo_load(preset: Preset) -> Contender:
     return Contender("echo_load", [preset.program("echo_load")], steps)
 
 
+def slow_site(preset: Preset) -> Contender:
+    return Contender("slow_site", [preset.program("slow_site")], preset.steps("slow_site"))
+
+
 def _package_version(package: str) -> Command:
     return ["dpkg-query", "--show", "--showformat=${source:Upstream-Version}", package]
 
@@ -95,10 +99,13 @@ def _whorl(preset: Preset) -> Contender:
         sample = [preset.folder / "samples/tls_proxy", "--cert", "cert.pem", "--key", "key.pem"]
         return [*sample, "--port", 0, "--upstream-port", upstream_port, "--workers", workers]
 
-    steps = preset.steps("whorl_bench", "echo_server", "tls_proxy")
+    def crawl(workers: int, pages: int) -> Command:
+        return [preset.program("whorl_crawl_bench"), "crawl", workers, pages]
+
+    steps = preset.steps("whorl_bench", "echo_server", "tls_proxy", "whorl_crawl_bench")
     version = ["git", "describe", "--always", "--dirty"]
     program = [preset.program("whorl_bench")]
-    samples = {"echo": echo_server, "tls_proxy": tls_proxy}
+    samples = {"echo": echo_server, "tls_proxy": tls_proxy, "crawl": crawl}
     return Contender("whorl", program, steps, version, elsewhere=samples)
 
 
@@ -106,6 +113,13 @@ def _cpp(preset: Preset, name: str, package: str) -> Contender:
     target = f"{name}_bench"
     steps = [install(name), *preset.steps(target)]
     return Contender(name, [preset.program(target)], steps, _package_version(package))
+
+
+def _blocking_curl(preset: Preset, name: str, workload: str) -> Contender:
+    program = preset.program("curl_bench")
+    crawl = {"crawl": lambda workers, pages: [program, workload, workers, pages]}
+    version = _package_version("libcurl4-openssl-dev")
+    return Contender(name, [program], preset.steps("curl_bench"), version, elsewhere=crawl)
 
 
 def _go() -> Contender:
@@ -137,6 +151,8 @@ def packaged(preset: Preset) -> dict[str, Contender]:
         _cpp(preset, "asio", "libboost1.81-dev"),
         _cpp(preset, "tbb", "libtbb-dev"),
         _cpp(preset, "threads", "libc6-dev"),
+        _blocking_curl(preset, "sequence", "crawl_in_sequence"),
+        _blocking_curl(preset, "pool", "crawl_on_pool"),
         _tokio(),
         _go(),
         _java(),

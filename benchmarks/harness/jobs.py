@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol
 
 from .contenders import NGINX, Contender
 from .process import Failure, Process
@@ -152,4 +153,9 @@ class Proxy:
         }
 
 
-Job = Program | Server | Proxy
+class Job(Protocol):
+    """A way to measure a workload."""
+
+    workload: str
+
+    def run(self, contender: Contender, setting: Setting) -> Metrics: ...

@@ -97,6 +97,14 @@ class Process:
             self.wait()
             raise Failure(f"{self.name} ended early")
 
+    def status(self, field: str) -> int:
+        """A number from the kernel's account of the process, or 0 once it has ended."""
+        with suppress(OSError):
+            account = Path(f"/proc/{self._child.pid}/status").read_text()
+            if found := re.search(rf"{field}:\s*(\d+)", account):
+                return int(found[1])
+        return 0
+
     def usage(self) -> Usage:
         self.require_running()
         pid = self._child.pid
@@ -104,7 +112,6 @@ class Process:
         for status in Path(f"/proc/{pid}/task").glob("*/status"):
             with suppress(OSError):  # The thread has just ended.
                 switches += sum(map(int, re.findall(r"ctxt_switches:\s*(\d+)", status.read_text())))
-        resident = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
         # Linux names another process's clocks so: 1 is its user time, 2 its exact total.
         user, total = (time.clock_gettime(~pid << 3 | clock) for clock in (1, 2))
-        return Usage(time.monotonic(), total, user, switches, int(resident[1]) * 1024)
+        return Usage(time.monotonic(), total, user, switches, self.status("VmRSS") * 1024)

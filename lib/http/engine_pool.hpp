@@ -27,6 +27,9 @@ class engine_pool {
 
     http_engine* operator->() const noexcept { return engine_; }
 
+    /// Whether a whole engine was full already.
+    [[nodiscard]] bool is_crowded() const noexcept { return index_ != 0; }
+
    private:
     engine_pool* pool_;
     std::size_t index_ = 0;

@@ -39,6 +39,11 @@ http_exchange::http_exchange(std::shared_ptr<http_session> session, const http_h
     : session_{std::move(session)},
       engine_{session_->engines_for(hop, mode)},
       transfer_{std::make_shared<http_transfer>(hop, route, session_->options(), mode)} {
+  // Half the memory of a plain transfer is its read buffer, which older libcurls cannot share. A
+  // crowd gains more from a small one than from the fewer reads of a large one.
+  if (engine_.is_crowded() && !hop.url.is_https()) {
+    curl_easy_setopt(transfer_->handle(), CURLOPT_BUFFERSIZE, 4096L);
+  }
   engine_->start(transfer_);
 }
 

@@ -11,6 +11,7 @@ public final class Main {
 
   public static void main(String[] args) throws Exception {
     Map<String, Workload> workloads = new TreeMap<>();
+    workloads.putAll(Crawl.WORKLOADS);
     workloads.putAll(Echo.WORKLOADS);
     workloads.putAll(Threads.WORKLOADS);
 
