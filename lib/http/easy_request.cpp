@@ -73,8 +73,11 @@ void easy_request::set_connection(const http::url& url, const http_route& route)
   set(CURLOPT_URL, url.text().c_str());
   set(CURLOPT_OPENSOCKETFUNCTION, open_socket);
   set(CURLOPT_TCP_KEEPALIVE, 1L);
-  // The first connection to a host shows whether the others can share it.
-  set(CURLOPT_PIPEWAIT, url.is_https() ? 1L : 0L);
+  // The first handshake with a host shows whether the others can share its connection. If they
+  // cannot, newer libcurls go on waiting until that whole transfer has ended.
+  static const bool waits_for_handshake_only =
+      curl_version_info(CURLVERSION_NOW)->version_num < CURL_VERSION_BITS(8, 0, 0);
+  set(CURLOPT_PIPEWAIT, url.is_https() && waits_for_handshake_only ? 1L : 0L);
   set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   if (route.proxy != nullptr) {
     set(CURLOPT_PROXY, route.proxy);

@@ -102,6 +102,7 @@ TEST_CASE("requests do not wait for a slow one, and under HTTP/2 they all share 
   const http::version version = each_version();
   const http::client client = server.trusting_client();
   const auto fetch = [&](std::size_t) { return client.get(server.url(version, "/connection")); };
+  REQUIRE(run(fetch(0)).ok());
   auto ended =
       run(each_worker_count(), race(client.get(server.url(version, "/slow")), when_all(20, fetch)));
   std::set<std::string> connections;
