@@ -67,11 +67,12 @@ TEST_CASE("the limit on a body is exact, and counts it after decompression") {
 TEST_CASE("a timeout aborts a transfer and closes its connection, with nobody else waiting") {
   const bool trickles = GENERATE(false, true);
   const http_server server{[&](http_peer& peer) {
-    for (std::string_view next = "HTTP/1.1 200 OK\r\n\r\n"; trickles; next = "a") {
-      peer.write(next);
+    if (!trickles) {
+      return peer.hang();
+    }
+    for (peer.write("HTTP/1.1 200 OK\r\n\r\n");; peer.write("a")) {
       std::this_thread::sleep_for(1ms);
     }
-    peer.hang();
   }};
   const http::client client;
   const auto give_up = [&]() -> task<std::error_code> {
