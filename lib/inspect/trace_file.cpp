@@ -151,13 +151,12 @@ void trace_file::write(const trace_buffer::contents& recorded) {
   }
   std::ranges::sort(events, {}, &trace_event::time);
 
-  put(fmt::format(R"({{"otherData":{},"traceEvents":[)",
-                  json{{"dropped_events", recorded.dropped}}.dump()));
+  put(R"({"traceEvents":[)");
   event_writer writer{*this, events.empty() ? 0 : events.front()->time};
   for (const trace_event* const event : events) {
     writer.add(*event);
   }
-  put("\n]}\n");
+  put("\n],\"otherData\":" + json{{"dropped_events", recorded.dropped}}.dump() + "}\n");
   check(std::fclose(file_.release()) == 0);
 }
 
