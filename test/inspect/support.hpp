@@ -34,6 +34,7 @@ inline std::string dump_with(std::string_view awaited) {
 
 inline std::vector<std::string> functions_of(const task_chain& chain) {
   std::vector<std::string> names;
+  names.reserve(chain.frames.size());
   for (const task_frame& frame : chain.frames) {
     names.push_back(frame.function);
   }
