@@ -46,6 +46,7 @@ class receive_operation final : public queued_operation<std::optional<T>, receiv
     this->throw_if_cancelled();
     // Piece by piece: copying the whole optional, just after its parts were stored, stalls the
     // core.
+    // NOLINTNEXTLINE(bugprone-optional-value-conversion)
     return this->received ? std::optional<T>{std::move(*this->received)} : std::nullopt;
   }
 
