@@ -66,10 +66,14 @@ TEST_CASE("simulate runs on the calling thread, and gives the result or throws t
 }
 
 TEST_CASE("a seed gives the same run on any thread, whatever the rest of the process does") {
-  std::vector<std::string> alone;
-  for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    alone.push_back(simulate(seed, busy_day));
-  }
+  const auto ten_days = [] {
+    std::vector<std::string> logs(10);
+    for (std::size_t seed = 0; seed < logs.size(); ++seed) {
+      logs[seed] = simulate(seed, busy_day);
+    }
+    return logs;
+  };
+  const std::vector<std::string> alone = ten_days();
   CHECK(std::set(alone.begin(), alone.end()).size() == alone.size());
 
   runtime neighbour{{.workers = 1}};
@@ -83,11 +87,7 @@ TEST_CASE("a seed gives the same run on any thread, whatever the rest of the pro
     }
   });
   std::vector<std::string> in_company;
-  std::jthread other{[&] {
-    for (std::uint64_t seed = 0; seed < 10; ++seed) {
-      in_company.push_back(simulate(seed, busy_day));
-    }
-  }};
+  std::jthread other{[&] { in_company = ten_days(); }};
   for (int i = 0; i < 5; ++i) {
     CHECK_THAT(dump_tasks(), !mentions("busy_day"));
   }
