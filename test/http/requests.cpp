@@ -1,5 +1,7 @@
 #include "http/server.hpp"
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 #include <latch>
 
@@ -117,8 +119,8 @@ TEST_CASE("a redirect keeps or drops the method and body as browsers do") {
     peer.redirect(std::stoi(peer.target.substr(1)), "end");
   }};
   const int status = GENERATE(301, 302, 303, 307, 308);
-  const http::response got = run(http::client{}.post(server.url("/" + std::to_string(status)),
-                                                     "form", {{"Content-Type", "text/plain"}}));
+  const http::response got = run(http::client{}.post(server.url(fmt::format("/{}", status)), "form",
+                                                     {{"Content-Type", "text/plain"}}));
   CHECK(got.url.text() == server.url("/end"));
   const bool is_kept = status >= 307;
   CHECK(got.body.starts_with(is_kept ? "POST" : "GET"));

@@ -23,7 +23,8 @@ class segment_queue {
   segment_queue(const segment_queue&) = delete;
   segment_queue& operator=(const segment_queue&) = delete;
   ~segment_queue() {
-    for (std::optional<T> dropped; size_ != 0; dropped.reset()) {
+    while (size_ != 0) {
+      std::optional<T> dropped;
       pop_into(dropped);
     }
     if (front_.end != nullptr) {
