@@ -10,6 +10,7 @@ endfunction()
 
 whorl_add_sample(echo_server)
 whorl_add_sample(echo_client)
+whorl_add_sample(queens)
 if(TARGET whorl::tls)
   whorl_add_sample(tls_proxy whorl::tls)
 endif()

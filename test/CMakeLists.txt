@@ -56,6 +56,13 @@ if(TARGET echo_server)
     ${CMAKE_CURRENT_SOURCE_DIR}/samples/echo.py $<TARGET_FILE:echo_server> $<TARGET_FILE:echo_client>)
 endif()
 
+if(TARGET queens)
+  add_test(NAME queens COMMAND queens 10)
+  add_test(NAME queens_time_limit COMMAND queens 24 --seconds 0.05)
+  set_tests_properties(queens PROPERTIES PASS_REGULAR_EXPRESSION "^724 solutions\n$" TIMEOUT 60)
+  set_tests_properties(queens_time_limit PROPERTIES PASS_REGULAR_EXPRESSION "timed out\n$" TIMEOUT 60)
+endif()
+
 if(TARGET whorl::tls)
   find_package(OpenSSL 3 REQUIRED)
   whorl_add_tests(tls whorl::tls OpenSSL::SSL)

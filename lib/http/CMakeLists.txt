@@ -1,7 +1,1 @@
-add_library(whorl_http)
-add_library(whorl::http ALIAS whorl_http)
-set_target_properties(whorl_http PROPERTIES EXPORT_NAME http)
-whorl_add_folders(whorl_http .)
-whorl_warnings(whorl_http)
-target_include_directories(whorl_http PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(whorl_http PUBLIC whorl::whorl PRIVATE CURL::libcurl fmt::fmt)
+whorl_add_optional_library(http CURL::libcurl)

@@ -1,7 +1,1 @@
-add_library(whorl_testing)
-add_library(whorl::testing ALIAS whorl_testing)
-set_target_properties(whorl_testing PROPERTIES EXPORT_NAME testing)
-whorl_add_folders(whorl_testing .)
-whorl_warnings(whorl_testing)
-target_include_directories(whorl_testing PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(whorl_testing PUBLIC whorl::whorl PRIVATE fmt::fmt)
+whorl_add_optional_library(testing)

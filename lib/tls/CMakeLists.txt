@@ -1,7 +1,1 @@
-add_library(whorl_tls)
-add_library(whorl::tls ALIAS whorl_tls)
-set_target_properties(whorl_tls PROPERTIES EXPORT_NAME tls)
-whorl_add_folders(whorl_tls .)
-whorl_warnings(whorl_tls)
-target_include_directories(whorl_tls PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(whorl_tls PUBLIC whorl::whorl PRIVATE fmt::fmt OpenSSL::SSL)
+whorl_add_optional_library(tls OpenSSL::SSL)

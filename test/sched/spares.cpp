@@ -58,15 +58,17 @@ TEST_CASE("spares retire, and the timers and I/O that tasks left on them go on")
   letterbox silent;
   runtime rt{{.workers = 2, .backend = GENERATE(backend::automatic, backend::epoll)}};
   first.start(rt, &hogs::block, 2);
-  auto reader = rt.submit(&letterbox::read, &box);
-  auto cancelled_reader = rt.submit(&letterbox::read, &silent);
   auto sleeper = rt.submit([] { return sleep_for(400ms); });
   auto cancelled_sleeper = rt.submit(forever);
-  block_until([&] { return rt.stats().tasks_live == 6 || sleeper.is_ready(); });
+  auto reader = rt.submit(&letterbox::read, &box);
+  auto cancelled_reader = rt.submit(&letterbox::read, &silent);
+  const auto both_reads_are_in_flight = [&] { return rt.stats().total.io_in_flight == 2; };
+  block_until(both_reads_are_in_flight);
+  CHECK(rt.stats().spare_threads != 0);
   first.end();
   await_retirement(rt);
 
-  CHECK(rt.stats().total.io_in_flight == 2);
+  block_until(both_reads_are_in_flight);
   box.post('x');
   CHECK(reader.get() == 'x');
   sleeper.get();
