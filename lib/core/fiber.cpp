@@ -11,7 +11,9 @@
 
 namespace whorl::detail {
 
-fiber::transition fiber::change(std::uint8_t set, std::uint8_t clear) noexcept {
+// Inlined here, where the bits are constants, most of the tests fall away.
+[[gnu::always_inline]] inline fiber::transition fiber::change_inline(std::uint8_t set,
+                                                                     std::uint8_t clear) noexcept {
   constexpr unsigned withdrawable = cancelled | attached;
   transition done{.before = slot_.load(std::memory_order_relaxed), .took_claim{}, .took_fiber{}};
   unsigned after = 0;
@@ -34,6 +36,10 @@ fiber::transition fiber::change(std::uint8_t set, std::uint8_t clear) noexcept {
   return done;
 }
 
+fiber::transition fiber::change(std::uint8_t set, std::uint8_t clear) noexcept {
+  return change_inline(set, clear);
+}
+
 bool fiber::park(waiter& wait) noexcept {
   if (!is_linked()) {
     link();
@@ -43,7 +49,7 @@ bool fiber::park(waiter& wait) noexcept {
   if (observer* const watcher = observer::installed()) [[unlikely]] {
     watcher->wait_began(*this, wait);
   }
-  const transition done = change(attached | parked);
+  const transition done = change_inline(attached | parked, 0);
   if (!done.took_fiber && !(done.took_claim && cancellation::withdraw(*this))) [[likely]] {
     return true;
   }
@@ -56,7 +62,7 @@ bool fiber::park(waiter& wait) noexcept {
 }
 
 bool fiber::signal() noexcept {
-  return change(woken).took_fiber;
+  return change_inline(woken, 0).took_fiber;
 }
 
 void fiber::wake() noexcept {

@@ -13,6 +13,7 @@ class settled_requests {
   void add(request& done, int result) noexcept {
     done.result = result;
     done.progress = request::stage::settled;
+    done.prefetch();
     list_.push_back(done);
   }
 

@@ -90,6 +90,11 @@ request* transfer::complete() noexcept {
   return next;
 }
 
+void transfer::prefetch() const noexcept {
+  __builtin_prefetch(file_, 1);
+  __builtin_prefetch(waiter_->fiber_, 1);
+}
+
 const dispatcher* transfer::home() const noexcept {
   return &waiter_->fiber_->parent().inherited().home->at(priority::normal);
 }

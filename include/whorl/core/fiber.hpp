@@ -122,6 +122,7 @@ class fiber : public list_node, public job {
 
   /// The one place where the slot changes.
   transition change(std::uint8_t set, std::uint8_t clear = 0) noexcept;
+  transition change_inline(std::uint8_t set, std::uint8_t clear) noexcept;
 
   // These come first so that one store sets them and `job::next_step`.
   std::atomic<std::uint8_t> slot_{0};

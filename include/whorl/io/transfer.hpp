@@ -63,6 +63,7 @@ class transfer : public request {
   friend class open_file;
 
   request* complete() noexcept final;
+  void prefetch() const noexcept final;
   /// Stands for the runtime of the task that waits.
   [[nodiscard]] const dispatcher* home() const noexcept;
   void let_go_of_file() noexcept;

@@ -95,6 +95,9 @@ class request : public list_node, public io_call {
   /// driver, and gives a request to submit next, which may be this one, or null.
   virtual request* complete() noexcept = 0;
 
+  /// A hint that `complete` will be called soon, so that a batch can overlap its cache misses.
+  virtual void prefetch() const noexcept {}
+
   /// Directs cancels to `taker`. False if the request is cancelled already, and must not start.
   [[nodiscard]] bool enter(driver& taker) noexcept {
     const std::lock_guard lock{lock_};
