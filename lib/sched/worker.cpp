@@ -121,9 +121,8 @@ bool worker::turn_is_over() noexcept {
     favour_oldest_spawn();
   }
   budget_size_ = next_budget(budget_size_ - std::max(context.budget, 0), lasted);
-  beat(now);
   age_forks(lasted);
-  collect_events(now);
+  do_chores(now);
 
   // A turn that has only just begun gets a whole budget of its own.
   const bool may_go_on =
@@ -159,6 +158,14 @@ void worker::beat(clock::time_point now) noexcept {
   context.budget = budget_size_;
   may_look_around_ = has_peers_;
   vitals_.beat();
+}
+
+// Submitting a batch of I/O can take far longer than the tasks that made it. Were that counted
+// against their budget, it would shrink, and so would the batches.
+void worker::do_chores(clock::time_point now) noexcept {
+  beat(now);
+  collect_events(now);
+  last_chores_ = clock::now();
 }
 
 void worker::collect_events(clock::time_point now) noexcept {

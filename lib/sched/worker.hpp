@@ -116,6 +116,7 @@ class worker final : worker_hooks, fork_deque::observer {
   [[nodiscard]] bool is_wanted_elsewhere() const noexcept;
   void enqueue(run_queue& queue, job& ready) noexcept;
   void offer_surplus() noexcept;
+  void do_chores(clock::time_point now) noexcept;
   void collect_events(clock::time_point now) noexcept;
   void collect_outside(outside_queue::kind what, run_queue& into) noexcept;
   void beat(clock::time_point now) noexcept;

@@ -27,8 +27,7 @@ job* worker::find_work() noexcept {
     return await_wake_up();
   }
   const clock::time_point ran_dry = clock::now();
-  beat(ran_dry);
-  collect_events(ran_dry);
+  do_chores(ran_dry);
   if (job* const next = begin_turn()) {
     return next;
   }
