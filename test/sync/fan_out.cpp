@@ -131,6 +131,7 @@ TEST_CASE("each broadcast reader gets, or is told it missed, every value, whatev
   const slow_reader policy = GENERATE(slow_reader::holds_up_senders, slow_reader::misses_oldest);
   const broadcast<std::shared_ptr<int>> news{2, policy};
   std::vector<broadcast<std::shared_ptr<int>>::reader> readers;
+  readers.reserve(3);
   for (int i = 0; i < 3; ++i) {
     readers.push_back(news.subscribe());
   }

@@ -19,6 +19,7 @@ TEST_CASE("waiters get a mutex in the order in which they came, without those ca
   run(one_worker(), with_scope([&](scope& tasks) -> task<> {
         mutex::guard held = co_await lock.lock();
         std::vector<handle<>> waiters;
+        waiters.reserve(5);
         for (int id = 0; id < 5; ++id) {
           waiters.push_back(tasks.spawn(lock_and_note, std::ref(lock), std::ref(order), id));
         }

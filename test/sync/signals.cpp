@@ -181,6 +181,7 @@ TEST_CASE("notify_one wakes the longest waiter that is not cancelled, and notify
   std::vector<int> woken;
   run(one_worker(), with_scope([&](scope& tasks) -> task<> {
         std::vector<handle<>> waiters;
+        waiters.reserve(4);
         for (int id = 0; id < 4; ++id) {
           waiters.push_back(tasks.spawn([&, id]() -> task<> {
             mutex::guard held = co_await lock.lock();

@@ -28,6 +28,7 @@ bench::report spawn(bench::request request) {
   std::vector<char> done(within_cap(request.size));
   return bench::timed([&] {
     std::vector<std::jthread> threads;
+    threads.reserve(done.size());
     for (char& flag : done) {
       threads.emplace_back([&flag] { flag = 1; });
     }

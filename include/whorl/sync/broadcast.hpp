@@ -97,8 +97,12 @@ class broadcast<T>::reader {
   /// As `channel::try_receive`.
   result<T> try_receive() {
     box value;
-    if (wait_lock::guard held{source().lock}; (value = state_->take(place_, held)) == nullptr) {
-      return result<T>{detail::why_not_now(state_->is_closed)};
+    {
+      wait_lock::guard held{source().lock};
+      value = state_->take(place_, held);
+      if (value == nullptr) {
+        return result<T>{detail::why_not_now(state_->is_closed)};
+      }
     }
     return result<T>{std::in_place, std::as_const(**value)};
   }
