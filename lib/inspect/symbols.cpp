@@ -1,6 +1,7 @@
 #include "inspect/symbols.hpp"
 
 #include <cxxabi.h>
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -69,6 +70,41 @@ Dwarf_Die* find_unit(Dwfl_Module* module, address code, Dwarf_Addr& bias) noexce
   return unit;
 }
 
+/// The outermost inlined call below `scope` that covers `code`.
+bool find_inlined_call(Dwarf_Die scope, Dwarf_Addr code, Dwarf_Die& call) noexcept {
+  Dwarf_Die child;
+  for (int last = dwarf_child(&scope, &child); last == 0; last = dwarf_siblingof(&child, &child)) {
+    const bool covers = dwarf_haspc(&child, code) == 1;
+    if (covers && dwarf_tag(&child) == DW_TAG_inlined_subroutine) {
+      call = child;
+      return true;
+    }
+    if ((covers || dwarf_tag(&child) == DW_TAG_namespace) && find_inlined_call(child, code, call)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// If the code at `entry` was inlined from elsewhere, shows the place of that call.
+void prefer_call_site(Dwarf_Die& unit, Dwarf_Addr entry, task_frame& shown) {
+  Dwarf_Die call;
+  Dwarf_Attribute attribute;
+  Dwarf_Word file = 0;
+  Dwarf_Word line = 0;
+  Dwarf_Files* files = nullptr;
+  if (!find_inlined_call(unit, entry, call) ||
+      dwarf_formudata(dwarf_attr(&call, DW_AT_call_file, &attribute), &file) != 0 ||
+      dwarf_formudata(dwarf_attr(&call, DW_AT_call_line, &attribute), &line) != 0 ||
+      dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
+    return;
+  }
+  if (const char* const name = dwarf_filesrc(files, file, nullptr, nullptr)) {
+    shown.file = name;
+    shown.line = static_cast<int>(line);
+  }
+}
+
 /// The first statement at a function's entry is its definition. Other rows there may be of inlined
 /// code, or left over from the function before.
 void find_definition(Dwfl_Module* module, address entry, task_frame& shown) {
@@ -93,6 +129,10 @@ void find_definition(Dwfl_Module* module, address entry, task_frame& shown) {
     if (const char* const file = dwarf_linesrc(row, nullptr, nullptr)) {
       shown.file = file;
       dwarf_lineno(row, &shown.line);
+    }
+    // clang gives a function without a prologue no row of its own.
+    if (bool is_body = false; dwarf_lineprologueend(row, &is_body) == 0 && is_body) {
+      prefer_call_site(*unit, entry - bias, shown);
     }
     return;
   }

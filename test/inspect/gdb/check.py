@@ -8,7 +8,7 @@ from pathlib import Path
 
 EXPECTED = r"""runtime 1: 1003 tasks
 - shop::open: waiting in whorl::detail::scope_state
-    in shop::open \(subject.cpp:39\)
+    in shop::open \(subject.cpp:40\)
   - up to 1 more: ready, and yet to wait for anything
   - shop::cashier: waiting in whorl::\S+, with a deadline
       in shop::cashier \(subject.cpp:24\)

@@ -32,7 +32,8 @@ whorl::task<> trip() {
 
 whorl::task<> porter(whorl::scope* staff) {
   staff->spawn(customer);
-  co_await trip();
+  const volatile auto not_inlined = &trip;
+  co_await not_inlined();
   staff->cancel();
 }
 
