@@ -124,10 +124,12 @@ bool worker::turn_is_over() noexcept {
   age_forks(lasted);
   do_chores(now);
 
+  turn_length_ = (turn_is_new_ ? clock::duration::zero() : turn_length_) + lasted;
+
   // A turn that has only just begun gets a whole budget of its own.
   const bool may_go_on =
       budget_was_too_small || (std::exchange(turn_is_new_, false) && lasted < 4 * chore_interval);
-  turn_has_ended_ = (!may_go_on && queued() != 0) || is_wanted_elsewhere();
+  turn_has_ended_ = (!may_go_on && has_rivals()) || is_wanted_elsewhere();
   return turn_has_ended_;
 }
 
@@ -145,6 +147,16 @@ void worker::age_forks(clock::duration lasted) noexcept {
       fork_evicted(*oldest);
     }
   }
+}
+
+// Swapping one computation for another costs microseconds, so among themselves they take long
+// turns.
+bool worker::has_rivals() const noexcept {
+  constexpr clock::duration long_turn = std::chrono::milliseconds{1};
+  const std::size_t waiting = queued();
+  const bool are_all_bundles =
+      waiting == ready_.size() && waiting <= bundles_.load(std::memory_order_relaxed);
+  return waiting != 0 && (!are_all_bundles || turn_length_ >= long_turn);
 }
 
 bool worker::is_wanted_elsewhere() const noexcept {

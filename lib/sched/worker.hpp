@@ -113,6 +113,7 @@ class worker final : worker_hooks, fork_deque::observer {
   job* pop_normal() noexcept;
   void end_turn() noexcept;
   void age_forks(clock::duration lasted) noexcept;
+  [[nodiscard]] bool has_rivals() const noexcept;
   [[nodiscard]] bool is_wanted_elsewhere() const noexcept;
   void enqueue(run_queue& queue, job& ready) noexcept;
   void offer_surplus() noexcept;
@@ -184,6 +185,7 @@ class worker final : worker_hooks, fork_deque::observer {
   int budget_size_ = 1;
   unsigned ranked_turns_ = 0;
   clock::time_point last_chores_;
+  clock::duration turn_length_{};
   /// How long forks have waited in the deque since the oldest was last let out.
   clock::duration forks_waited_{};
   /// The bundles that this worker has packed, and nobody has yet unpacked.

@@ -24,8 +24,9 @@ class [[gnu::visibility("default")]] frame_pool {
     std::size_t room;
   };
 
-  [[gnu::malloc, gnu::returns_nonnull, gnu::assume_aligned(granule)]] static void* allocate(
-      std::size_t size) {
+  [[gnu::always_inline, gnu::malloc, gnu::returns_nonnull,
+    gnu::assume_aligned(granule)]] static void*
+  allocate(std::size_t size) {
     if (class_of(size) < size_classes) {
       block*& list = lists_[class_of(size)];
       if (list->next != nullptr) [[likely]] {
@@ -40,7 +41,7 @@ class [[gnu::visibility("default")]] frame_pool {
   }
 
   /// Any thread may free a block. `size` is what was asked for.
-  static void deallocate(void* memory, std::size_t size) noexcept {
+  [[gnu::always_inline]] static void deallocate(void* memory, std::size_t size) noexcept {
     if (class_of(size) < size_classes) {
       block*& list = lists_[class_of(size)];
       if (const block added{list, list->room - 1}; list->room != 0) [[likely]] {
