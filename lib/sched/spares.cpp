@@ -89,10 +89,11 @@ void spares::review_stand_in(const headcount& heads, bool is_short_handed) noexc
     }
     return;
   }
-  // With more than that running, an earlier stand-in is among them, and the next would join them.
-  const bool has_room = heads.running <= home_->workers().regulars().size();
+  // While the last stand-in is in a long task, the next would probably join it.
+  const bool has_room = last_stand_in_ == nullptr || !last_stand_in_->health().is_stalled() ||
+                        last_stand_in_->health().is_blocked();
   if (heads.responsive == 0 && has_room && !is_short_handed && wake_ups_wait()) {
-    stand_in_ = enlist(duty::wake_ups);
+    stand_in_ = last_stand_in_ = enlist(duty::wake_ups);
   }
 }
 
@@ -116,6 +117,9 @@ worker* spares::enlist(duty wanted) noexcept {
   for (const std::unique_ptr<worker>& spare : home_->workers().active_spares()) {
     const duty present = spare->assigned_duty();
     if ((present == duty::benched || present == duty::dismissed) && !spare->health().is_stalled()) {
+      if (spare.get() == last_stand_in_) {
+        last_stand_in_ = nullptr;
+      }
       spare->assign(wanted);
       return spare.get();
     }

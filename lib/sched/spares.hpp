@@ -61,6 +61,8 @@ class spares {
 
   scheduler* home_;
   std::atomic<worker*> stand_in_{nullptr};
+  /// The stand-in, even after its dismissal, until it gets another duty.
+  worker* last_stand_in_ = nullptr;
   std::uint64_t ticks_answered_ = 0;
   /// How often the stand-in has got stuck since a worker last answered for a while.
   unsigned stand_ins_lost_ = 0;

@@ -18,6 +18,13 @@ constexpr clock::duration chore_interval = std::chrono::microseconds{40};
 /// Bounds the delay when cheap awaits give way to dear ones; the monitor bounds it too.
 constexpr int largest_budget = 4096;
 
+constexpr int fresh_budget = 8;
+
+bool is_in_fresh_task() noexcept {
+  const fiber* const entered = context.entered.load(std::memory_order_relaxed);
+  return entered != nullptr && entered == context.current && !context.current->is_linked();
+}
+
 int next_budget(int budget, clock::duration lasted) noexcept {
   if (lasted < chore_interval / 2) {
     return std::min(2 * budget, largest_budget);
@@ -126,9 +133,15 @@ bool worker::turn_is_over() noexcept {
 
   turn_length_ = (turn_is_new_ ? clock::duration::zero() : turn_length_) + lasted;
 
-  // A turn that has only just begun gets a whole budget of its own.
-  const bool may_go_on =
-      budget_was_too_small || (std::exchange(turn_is_new_, false) && lasted < 4 * chore_interval);
+  // A turn that has only just begun gets a whole budget of its own. If its task has never waited,
+  // it does so even after a delay, which may be none of its doing: tasks that are spawned in order
+  // should reach their first wait in order.
+  const bool is_fresh = turn_is_new_ && is_in_fresh_task();
+  if (is_fresh) {
+    context.budget = budget_size_ = std::max(budget_size_, fresh_budget);
+  }
+  const bool may_go_on = budget_was_too_small || (std::exchange(turn_is_new_, false) &&
+                                                  (is_fresh || lasted < 4 * chore_interval));
   turn_has_ended_ = (!may_go_on && has_rivals()) || is_wanted_elsewhere();
   return turn_has_ended_;
 }

@@ -129,7 +129,44 @@ TEST_CASE("a task that is queued behind the spinning tasks that it has spawned g
     hog.end();
     co_return spinning;
   };
-  CHECK(run(options, with_scope(spawn_and_go_on)) == options.workers);
+  // A worker that waits in the kernel for a page or a lock is blocked, and rightly gets a spare.
+  CHECK(run(options, with_scope(spawn_and_go_on)) < 2 * options.workers);
+}
+
+TEST_CASE("wake-ups are served even if a spare has joined the spinning workers") {
+  hogs blocker;
+  hogs spinners;
+  event go;
+  std::atomic<bool> is_waiting{false};
+  runtime rt{{.workers = 2}};
+  handle<> woken = rt.submit([&]() -> task<> {
+    is_waiting = true;
+    co_await go.wait();
+  });
+  block_until([&] { return is_waiting.load(); });
+  blocker.start(rt, &hogs::block, 1);
+  spinners.start(rt, &hogs::spin, 2);
+  blocker.end();
+  spinners.start(rt, &hogs::spin, 1);
+  go.set();
+  woken.get();
+  CHECK(spinners.started() == 3);
+  spinners.end();
+}
+
+TEST_CASE("on one worker, tasks reach their first wait in order, even after a delay") {
+  std::vector<int> order;
+  run({.workers = 1}, with_scope([&](scope& children) -> task<> {
+        for (int id = 0; id < 3; ++id) {
+          children.spawn([&order, id]() -> task<> {
+            std::this_thread::sleep_for(id == 0 ? 20ms : 0ms);
+            co_await checkpoint();
+            order.push_back(id);
+          });
+        }
+        co_return;
+      }));
+  CHECK(order == std::vector{0, 1, 2});
 }
 
 TEST_CASE("long tasks that yield now and then all get their turn") {
