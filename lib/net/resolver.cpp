@@ -3,6 +3,7 @@
 #include <whorl/core/environment.hpp>
 #include <whorl/core/yield.hpp>
 
+#include "base/errc_category.hpp"
 #include "net/dns_lookup.hpp"
 
 #include <fmt/format.h>
@@ -10,15 +11,15 @@
 namespace whorl::net {
 namespace {
 
-class dns_category final : public std::error_category {
- public:
-  [[nodiscard]] const char* name() const noexcept override { return "whorl.dns"; }
-
-  [[nodiscard]] std::string message(int code) const override {
-    return static_cast<dns_errc>(code) == dns_errc::not_found ? "No such host"
-                                                              : "No DNS server gave an answer";
+const char* message_of(dns_errc code) noexcept {
+  switch (code) {
+    case dns_errc::not_found:
+      return "No such host";
+    case dns_errc::server_failure:
+      return "No DNS server gave an answer";
   }
-};
+  return nullptr;
+}
 
 /// Keeps URLs, "host:port" and mistyped addresses from being sent to a server.
 bool is_host_name(std::string_view name) noexcept {
@@ -92,8 +93,8 @@ fallible<std::vector<endpoint>> resolve_with(resolver_options options, std::stri
 }  // namespace
 
 std::error_code make_error_code(dns_errc code) noexcept {
-  static const dns_category category;
-  return {static_cast<int>(code), category};
+  static const detail::errc_category<dns_errc, message_of> category{"whorl.dns"};
+  return category.code_of(code);
 }
 
 resolver::resolver(resolver_options options) : options_{std::move(options)} {
