@@ -1,6 +1,6 @@
 #pragma once
 
-#include <whorl/sync/quantity.hpp>
+#include <whorl/base/quantity.hpp>
 #include <whorl/sync/queued_operation.hpp>
 
 #include <cstddef>

@@ -2,9 +2,9 @@
 
 #include <whorl/base/contract.hpp>
 #include <whorl/base/moved.hpp>
+#include <whorl/base/quantity.hpp>
 #include <whorl/base/result.hpp>
 #include <whorl/sync/broadcast_state.hpp>
-#include <whorl/sync/quantity.hpp>
 #include <whorl/sync/queued_operation.hpp>
 
 #include <algorithm>

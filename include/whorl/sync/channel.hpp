@@ -2,9 +2,9 @@
 
 #include <whorl/base/contract.hpp>
 #include <whorl/base/moved.hpp>
+#include <whorl/base/quantity.hpp>
 #include <whorl/base/result.hpp>
 #include <whorl/sync/channel_operations.hpp>
-#include <whorl/sync/quantity.hpp>
 
 #include <cstddef>
 #include <limits>

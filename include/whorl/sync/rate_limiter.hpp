@@ -1,9 +1,9 @@
 #pragma once
 
 #include <whorl/base/clock.hpp>
+#include <whorl/base/quantity.hpp>
 #include <whorl/base/spin_lock.hpp>
 #include <whorl/core/fallible.hpp>
-#include <whorl/sync/quantity.hpp>
 #include <whorl/sync/semaphore.hpp>
 
 #include <chrono>
