@@ -7,6 +7,10 @@ set_target_properties(whorl_test_support PROPERTIES UNITY_BUILD OFF)
 whorl_warnings(whorl_test_support)
 target_include_directories(whorl_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(whorl_test_support PUBLIC whorl::testing Catch2::Catch2 fmt::fmt)
+# Catch2's macros use __COUNTER__, which clang 22 calls an extension.
+target_compile_options(whorl_test_support PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
+# Optimizing Catch2's runner takes far longer than it saves.
+set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # Runs a command as two tests: on the driver that a runtime picks by itself, and on epoll.
 # Simulated runs use neither, so the second has one seed only.
