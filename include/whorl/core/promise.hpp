@@ -14,8 +14,8 @@
 #include <type_traits>
 #include <utility>
 
-// g++ 12 gives this warning, wrongly, for every coroutine template in a header that takes a lambda.
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
+// g++ gives this warning, wrongly, for every coroutine in a header whose frame holds a lambda.
+#if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wsubobject-linkage"
 #endif
 
