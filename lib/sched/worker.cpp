@@ -13,24 +13,9 @@
 namespace whorl::detail {
 namespace {
 
-constexpr clock::duration chore_interval = std::chrono::microseconds{40};
-
-/// Bounds the delay when cheap awaits give way to dear ones; the monitor bounds it too.
-constexpr int largest_budget = 4096;
-
-constexpr int fresh_budget = 8;
-
 bool is_in_fresh_task() noexcept {
   const fiber* const entered = context.entered.load(std::memory_order_relaxed);
   return entered != nullptr && entered == context.current && !context.current->is_linked();
-}
-
-int next_budget(int budget, clock::duration lasted) noexcept {
-  if (lasted < chore_interval / 2) {
-    return std::min(2 * budget, largest_budget);
-  }
-  return static_cast<int>(
-      std::clamp<clock::rep>(budget * chore_interval / lasted, 1, largest_budget));
 }
 
 }  // namespace
@@ -87,7 +72,7 @@ inline job* worker::next_job() noexcept {
 }
 
 job* worker::begin_turn() noexcept {
-  turn_is_new_ = true;
+  turns_.begin_turn();
   if (has_ranked_work_) [[unlikely]] {
     return begin_ranked_turn();
   }
@@ -122,27 +107,16 @@ bool worker::turn_is_over() noexcept {
     return turn_has_ended_;
   }
   const clock::time_point now = clock::now();
-  const clock::duration lasted = now - last_chores_;
-  const bool budget_was_too_small = lasted < chore_interval / 2 && budget_size_ < largest_budget;
+  const turn_clock::stretch ended{.lasted = now - last_chores_,
+                                  .unspent = std::max(context.budget, 0),
+                                  .is_in_fresh_task = is_in_fresh_task()};
   if (vitals_.chores_overdue()) {
     favour_oldest_spawn();
   }
-  budget_size_ = next_budget(budget_size_ - std::max(context.budget, 0), lasted);
-  age_forks(lasted);
+  age_forks(ended.lasted);
   do_chores(now);
-
-  turn_length_ = (turn_is_new_ ? clock::duration::zero() : turn_length_) + lasted;
-
-  // A turn that has only just begun gets a whole budget of its own. If its task has never waited,
-  // it does so even after a delay, which may be none of its doing: tasks that are spawned in order
-  // should reach their first wait in order.
-  const bool is_fresh = turn_is_new_ && is_in_fresh_task();
-  if (is_fresh) {
-    context.budget = budget_size_ = std::max(budget_size_, fresh_budget);
-  }
-  const bool may_go_on = budget_was_too_small || (std::exchange(turn_is_new_, false) &&
-                                                  (is_fresh || lasted < 4 * chore_interval));
-  turn_has_ended_ = (!may_go_on && has_rivals()) || is_wanted_elsewhere();
+  turn_has_ended_ = turns_.end_stretch(ended, rivals()) || is_wanted_elsewhere();
+  context.budget = turns_.budget();
   return turn_has_ended_;
 }
 
@@ -162,14 +136,14 @@ void worker::age_forks(clock::duration lasted) noexcept {
   }
 }
 
-// Swapping one computation for another costs microseconds, so among themselves they take long
-// turns.
-bool worker::has_rivals() const noexcept {
-  constexpr clock::duration long_turn = std::chrono::milliseconds{1};
+turn_clock::rivals worker::rivals() const noexcept {
   const std::size_t waiting = queued();
+  if (waiting == 0) {
+    return turn_clock::rivals::none;
+  }
   const bool are_all_bundles =
       waiting == ready_.size() && waiting <= bundles_.load(std::memory_order_relaxed);
-  return waiting != 0 && (!are_all_bundles || turn_length_ >= long_turn);
+  return are_all_bundles ? turn_clock::rivals::only_bundles : turn_clock::rivals::some;
 }
 
 bool worker::is_wanted_elsewhere() const noexcept {
@@ -179,8 +153,7 @@ bool worker::is_wanted_elsewhere() const noexcept {
 
 void worker::beat(clock::time_point now) noexcept {
   last_chores_ = now;
-  budget_size_ = std::max(budget_size_, 1);
-  context.budget = budget_size_;
+  context.budget = turns_.budget();
   may_look_around_ = has_peers_;
   vitals_.beat();
 }

@@ -27,6 +27,7 @@
 #include "sched/outside_queue.hpp"
 #include "sched/run_queue.hpp"
 #include "sched/timer_wheel.hpp"
+#include "sched/turn_clock.hpp"
 #include "sched/vitals.hpp"
 
 #include <array>
@@ -113,7 +114,7 @@ class worker final : worker_hooks, fork_deque::observer {
   job* pop_normal() noexcept;
   void end_turn() noexcept;
   void age_forks(clock::duration lasted) noexcept;
-  [[nodiscard]] bool has_rivals() const noexcept;
+  [[nodiscard]] turn_clock::rivals rivals() const noexcept;
   [[nodiscard]] bool is_wanted_elsewhere() const noexcept;
   void enqueue(run_queue& queue, job& ready) noexcept;
   void offer_surplus() noexcept;
@@ -172,7 +173,6 @@ class worker final : worker_hooks, fork_deque::observer {
   /// The duty that this thread last took up.
   duty duty_ = duty::benched;
   bool events_go_first_ = true;
-  bool turn_is_new_ = false;
   bool turn_has_ended_ = false;
   /// False only if `high_` and `background_` are empty, and this turn is not in the background.
   bool has_ranked_work_ = false;
@@ -182,10 +182,9 @@ class worker final : worker_hooks, fork_deque::observer {
   bool has_just_rescued_ = false;
   /// Whether to look for more urgent work at other workers before the next background turn.
   bool may_look_around_ = false;
-  int budget_size_ = 1;
   unsigned ranked_turns_ = 0;
   clock::time_point last_chores_;
-  clock::duration turn_length_{};
+  turn_clock turns_;
   /// How long forks have waited in the deque since the oldest was last let out.
   clock::duration forks_waited_{};
   /// The bundles that this worker has packed, and nobody has yet unpacked.

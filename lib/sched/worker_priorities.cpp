@@ -60,7 +60,7 @@ job* worker::steal_above_background() noexcept {
 
 job* worker::take_up(job* stolen) noexcept {
   steals_.increment();
-  turn_is_new_ = true;
+  turns_.begin_turn();
   note_turn(fork_bundle::priority_of(*stolen) == priority::background);
   return stolen;
 }
