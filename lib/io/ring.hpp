@@ -47,7 +47,7 @@ class ring {
   void for_each_completion(std::invocable<const io_uring_cqe&> auto take) noexcept {
     unsigned head = 0;
     unsigned count = 0;
-    const io_uring_cqe* completion = nullptr;
+    io_uring_cqe* completion = nullptr;
     io_uring_for_each_cqe(&ring_, head, completion) {
       take(*completion);
       ++count;
