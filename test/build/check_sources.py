@@ -1,6 +1,6 @@
 """Checks that need only the compiler.
 
-usage: check_sources.py headers|manual|refusals ROOT COMPILER
+usage: check_sources.py headers|manual|mistakes|refusals ROOT COMPILER
 """
 
 import os
@@ -51,9 +51,25 @@ def mistake_is_refused(mistake: Path) -> str:
     return complaints_about(source) if message in said else f"{mistake}: not refused\n{said}"
 
 
+def mistakes_get_advice(mistakes: Path) -> str:
+    """The advice is a comment on a line that the compiler quotes, or else part of its message."""
+    source = mistakes.read_text(encoding="utf-8")
+    no_limit = "-fmax-errors=0" if complaints_about("", "-ferror-limit=0") else "-ferror-limit=0"
+    said = complaints_about(re.sub("// Refused: .*", "", source), "-Wall", no_limit)
+    faults = []
+    for number, line in enumerate(source.splitlines(), start=1):
+        if advice := line.partition("// Refused: ")[2]:
+            diagnostic = rf"^<stdin>:{number}:\d+: (error|warning): (.*\n){{1,6}}"
+            first_lines = re.search(diagnostic, said, re.M)
+            if not first_lines or advice not in first_lines[0]:
+                faults.append(f"{mistakes}:{number}: the compiler does not say: {advice}")
+    return "\n".join(faults)
+
+
 CHECKS = {
     "headers": (header_stands_alone, ROOT.glob("include/whorl/**/*.hpp")),
     "manual": (page_compiles, [ROOT / "README.md", *ROOT.glob("docs/*.md")]),
+    "mistakes": (mistakes_get_advice, [ROOT / "test/build/common_mistakes.cpp"]),
     "refusals": (mistake_is_refused, ROOT.glob("test/build/refusals/*.cpp")),
 }
 

@@ -64,7 +64,7 @@ TEST_CASE("a task that is never awaited does nothing, and frees its arguments") 
     co_return;
   };
   {
-    const task<> lazy = body(counted{live}, ran);
+    [[maybe_unused]] const task<> lazy = body(counted{live}, ran);
     const auto joined = when_all(body(counted{live}, ran), body(counted{live}, ran));
     CHECK(live == 3);
   }

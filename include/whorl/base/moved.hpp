@@ -44,6 +44,10 @@ decltype(auto) pass(std::remove_reference_t<Arg>& argument) noexcept {
   }
 }
 
+/// An argument of which the callee can make its own copy.
+template <class Arg>
+concept ownable = std::is_constructible_v<owned_t<Arg>, decltype(pass<Arg>(std::declval<Arg&>()))>;
+
 #if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
 inline constexpr bool built_by_gcc_12 = true;
 #else

@@ -35,4 +35,6 @@ template <awaitable Operand>
   return detail::convert<detail::make_result>(std::forward<Operand>(operand));
 }
 
+task<> as_result(...) = delete;  // Pass a call such as f(): not f, and not co_await f().
+
 }  // namespace whorl

@@ -23,7 +23,8 @@ namespace whorl {
 /// A `task<T>` whose body returns an `outcome<T>`: a value, `{}` for void, or a `failure`. To those
 /// who await it, a returned failure is the same as a thrown one.
 template <class T = void>
-class [[nodiscard]] fallible : public task<T> {
+class [[nodiscard("this does nothing until you co_await it"), gnu::warn_unused]] fallible
+    : public task<T> {
  public:
   struct promise_type : detail::result_promise<T> {
     fallible get_return_object() noexcept { return fallible{this->own_frame()}; }

@@ -79,6 +79,8 @@ class promise_base : public native_promise {
     }
   }
 
+  void await_transform(...) = delete;  // Await a non-const task or operation: f(), sleep_for(1s).
+
   /// Set when the coroutine is awaited, and not before.
   return_address* caller;
 

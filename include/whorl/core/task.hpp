@@ -83,7 +83,7 @@ class task_awaiter : public native_awaiter {
 /// A coroutine that gives a `T`. It starts when it is awaited, runs as part of the awaiting task,
 /// and is empty afterwards. Awaiting it throws what it throws, or `usage_error` if it is empty.
 template <class T = void>
-class [[nodiscard]] task {
+class [[nodiscard("a task does nothing until you co_await it"), gnu::warn_unused]] task {
   static_assert(!std::is_rvalue_reference_v<T>, "A task cannot give an rvalue reference.");
 
  public:
@@ -95,9 +95,13 @@ class [[nodiscard]] task {
 
   /// An empty task.
   task() = default;
+  task(task&&) noexcept = default;
+  task& operator=(task&&) noexcept = default;
+  task(const task&) = delete;  // A task runs once: pass it with std::move.
 
   /// False if the task is empty.
-  explicit operator bool() const noexcept { return frame_.get() != nullptr; }
+  explicit operator bool() const& noexcept { return frame_.get() != nullptr; }
+  explicit operator bool() const&& = delete;  // To test its result, co_await the task.
 
   detail::task_awaiter<T> operator co_await() { return detail::task_awaiter<T>{take_frame(*this)}; }
 

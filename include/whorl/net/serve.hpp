@@ -35,11 +35,12 @@ concept listener = std::movable<Listener> && requires(Listener& source) {
 template <listener Listener>
 using connection_t = await_result_t<decltype(std::declval<Listener&>().accept())>;
 
-/// A coroutine that takes a connection of `Listener`.
+/// A coroutine that takes a connection of `Listener`, and gives no value that would be dropped.
 template <class Handler, class Listener>
 concept connection_handler =
     std::invocable<detail::owned_t<Handler>&, connection_t<Listener>> &&
-    awaitable<std::invoke_result_t<detail::owned_t<Handler>&, connection_t<Listener>>>;
+    std::is_void_v<
+        await_result_t<std::invoke_result_t<detail::owned_t<Handler>&, connection_t<Listener>>>>;
 
 }  // namespace net
 
@@ -110,6 +111,8 @@ task<> serve(Listener source, Handler&& handler, serve_options options = {},
           std::move(source), detail::pass<Handler>(handler)),
       options, error_handler{detail::pass<OnError>(on_error)});
 }
+
+task<> serve(...) = delete;  // Pass a listener and a coroutine: task<> f(tcp_stream by_value).
 
 }  // namespace net
 }  // namespace whorl

@@ -35,4 +35,7 @@ detail::spawn_result_t<Fn, Args...> run(Fn&& fn, Args&&... args) {
   return whorl::run(runtime_options{}, std::forward<Fn>(fn), std::forward<Args>(args)...);
 }
 
+void run(...) = delete;  // Pass a task f(x), or (f, x); x may need std::ref or std::move.
+void run(runtime_options, ...) = delete;  // Then pass a task f(x), or (f, x).
+
 }  // namespace whorl

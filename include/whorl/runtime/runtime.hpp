@@ -89,6 +89,8 @@ class runtime {
     return submitted;
   }
 
+  void submit(...) = delete;  // Write (f, x), not (f(x)); x may need std::ref or std::move.
+
   /// As `submit`, but if the runtime is full or shut down it gives an empty handle at once, and
   /// leaves `fn` and `args` untouched.
   template <class Fn, class... Args>
@@ -150,6 +152,8 @@ class runtime {
     }
     return root.get();
   }
+
+  void block_on(...) = delete;  // Pass a call such as f(), not f.
 
   /// Refuses outside work from now on, and lets all that was accepted finish, with whatever that
   /// starts. It does not wait. A submission that races with it is either run or refused.

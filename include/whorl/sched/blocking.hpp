@@ -92,8 +92,9 @@ auto make_blocking_operation(Fn&& fn, Args&&... args) {
 /// `fn(args...)` or `fn(std::stop_token, args...)` can be called with copies of both.
 template <class Fn, class... Args>
 concept blocking_call =
-    std::invocable<detail::owned_t<Fn>, detail::owned_t<Args>...> ||
-    std::invocable<detail::owned_t<Fn>, std::stop_token, detail::owned_t<Args>...>;
+    detail::ownable<Fn> && (detail::ownable<Args> && ...) &&
+    (std::invocable<detail::owned_t<Fn>, detail::owned_t<Args>...> ||
+     std::invocable<detail::owned_t<Fn>, std::stop_token, detail::owned_t<Args>...>);
 
 /// Calls `fn(args...)`, with copies of both, on a thread that is allowed to block, and gives its
 /// result or throws its exception. Throws `std::system_error` if the pool has no thread and cannot
@@ -107,5 +108,7 @@ template <class Fn, class... Args>
   detail::refuse_fragile_temporaries<Fn, Args...>();
   return detail::make_blocking_operation(std::forward<Fn>(fn), std::forward<Args>(args)...);
 }
+
+task<> blocking(...) = delete;  // Write (f, x), not (f(x)); x may need std::ref or std::move.
 
 }  // namespace whorl

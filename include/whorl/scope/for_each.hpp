@@ -113,4 +113,6 @@ fallible<> for_each(work_list<T>& list, std::size_t limit, Fn&& fn) {
       list, limit, detail::pass<Fn>(fn));
 }
 
+task<> for_each(...) = delete;  // Pass (range, limit, f); f gives task<>, or use when_all.
+
 }  // namespace whorl

@@ -109,4 +109,6 @@ fallible<detail::owned_t<T>> parallel_reduce(In&& input, T&& initial, Combine&& 
                                 std::forward<Map>(map));
 }
 
+task<> parallel_for(...) = delete;  // Pass (first, last, f); for a coroutine, use when_all.
+
 }  // namespace whorl

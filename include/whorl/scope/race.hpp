@@ -162,4 +162,7 @@ auto first_ok(Range&& entrants) {
   return whorl::first_ok(std::forward<Range>(entrants), detail::task_maker{});
 }
 
+task<> race(...) = delete;      // Pass calls such as f(), without co_await; or (range, f).
+task<> first_ok(...) = delete;  // Pass calls such as f(), without co_await; or (range, f).
+
 }  // namespace whorl

@@ -57,6 +57,8 @@ class scope {
     return child;
   }
 
+  void spawn(...) = delete;  // Write (f, x), not (f(x)); x may need std::ref or std::move.
+
   /// Makes an object that lasts until all children have ended. The newest is destroyed first.
   template <class T, class... Args>
     requires std::constructible_from<T, Args...>
@@ -154,5 +156,7 @@ auto with_supervisor(Handler&& on_error, Body&& body) {
   detail::expects(static_cast<bool>(handler), "with_supervisor needs an error handler");
   return detail::run_scope<detail::owned_t<Body>>(detail::pass<Body>(body), std::move(handler));
 }
+
+task<> with_scope(...) = delete;  // Pass a coroutine: [&](scope& s) -> task<> { co_return; }
 
 }  // namespace whorl

@@ -33,4 +33,6 @@ auto shield(Operand&& operand) {
   return detail::run_shielded(whorl::to_task(std::forward<Operand>(operand)));
 }
 
+task<> shield(...) = delete;  // Pass a call such as f(): not f, and not co_await f().
+
 }  // namespace whorl

@@ -169,6 +169,7 @@ namespace whorl {
 /// `fn(args...)` can be run as a task of its own, with copies of both, as by `std::thread`. `fn`
 /// may be a coroutine, give any other awaitable, or be a plain function.
 template <class Fn, class... Args>
-concept spawnable = std::invocable<detail::owned_t<Fn>, detail::owned_t<Args>...>;
+concept spawnable = detail::ownable<Fn> && (detail::ownable<Args> && ...) &&
+                    std::invocable<detail::owned_t<Fn>, detail::owned_t<Args>...>;
 
 }  // namespace whorl

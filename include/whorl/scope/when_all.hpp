@@ -106,4 +106,6 @@ auto when_all(Range&& children) {
   return whorl::when_all(std::forward<Range>(children), detail::task_maker{});
 }
 
+task<> when_all(...) = delete;  // Pass calls such as f(), without co_await; or (range, f).
+
 }  // namespace whorl

@@ -77,7 +77,7 @@ class [[nodiscard]] mutex::guard {
   mutex* owner_ = nullptr;
 };
 
-class mutex::lock_operation final : public queued_operation<guard> {
+class [[gnu::warn_unused]] mutex::lock_operation final : public queued_operation<guard> {
  public:
   explicit lock_operation(mutex& owner) noexcept
       : queued_operation{owner.waiters_}, owner_{&owner} {}

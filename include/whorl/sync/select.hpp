@@ -3,6 +3,7 @@
 #include <whorl/base/contract.hpp>
 #include <whorl/base/stored.hpp>
 #include <whorl/core/awaitable.hpp>
+#include <whorl/core/task.hpp>
 #include <whorl/sync/queued_operation.hpp>
 #include <whorl/sync/selection.hpp>
 #include <whorl/time/sleep.hpp>
@@ -160,5 +161,7 @@ template <selectable Branch>
 [[nodiscard]] std::optional<Branch> only_if(bool is_wanted, Branch branch) {
   return is_wanted ? std::optional<Branch>{std::move(branch)} : std::nullopt;
 }
+
+task<> select(...) = delete;  // Pass sends, receives, locks or sleeps; for tasks, use race.
 
 }  // namespace whorl

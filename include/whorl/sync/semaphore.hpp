@@ -78,7 +78,7 @@ class [[nodiscard]] semaphore::guard {
   std::size_t count_ = 0;
 };
 
-class semaphore::acquire_operation final : public queued_operation<guard> {
+class [[gnu::warn_unused]] semaphore::acquire_operation final : public queued_operation<guard> {
  private:
   friend class semaphore;
 

@@ -4,6 +4,7 @@
 #include <whorl/core/fallible.hpp>
 
 #include <chrono>
+#include <concepts>
 #include <cstdint>
 
 namespace whorl {
@@ -32,6 +33,8 @@ class interval {
       : next_{detail::clamp_time(first)}, period_{detail::clamp_duration(period)}, policy_{policy} {
     detail::expects(period_ > clock::duration::zero(), "an interval's period must be positive");
   }
+
+  explicit interval(std::integral auto) = delete;  // Pass a std::chrono duration, such as 100ms.
 
   /// Waits for the next tick, and gives the time at which it was due. Cancelling it throws
   /// `cancelled`, and uses up no tick.

@@ -89,4 +89,6 @@ auto retry(Fn&& fn) {
   return whorl::retry(retry_policy{}, std::forward<Fn>(fn));
 }
 
+task<> retry(...) = delete;  // Each attempt needs a new task: pass [&] { return f(x); }
+
 }  // namespace whorl

@@ -2,6 +2,7 @@
 
 #include <whorl/base/clock.hpp>
 #include <whorl/core/operation.hpp>
+#include <whorl/core/task.hpp>
 #include <whorl/sched/timer.hpp>
 
 #include <chrono>
@@ -58,5 +59,8 @@ template <class Duration>
     std::chrono::time_point<std::chrono::steady_clock, Duration> deadline) noexcept {
   return detail::sleep_until_operation{detail::clamp_time(deadline)};
 }
+
+task<> sleep_for(...) = delete;    // Pass a std::chrono duration, such as 100ms.
+task<> sleep_until(...) = delete;  // Pass a steady time, such as whorl::clock::now() + 5s.
 
 }  // namespace whorl

@@ -55,4 +55,7 @@ auto with_deadline(std::chrono::time_point<std::chrono::steady_clock, Duration> 
                            whorl::to_task(std::forward<Operand>(operand)));
 }
 
+task<> with_timeout(...) = delete;   // Pass a std::chrono duration and a call: (5s, f()).
+task<> with_deadline(...) = delete;  // Pass a steady time and a call: (clock::now() + 5s, f()).
+
 }  // namespace whorl
