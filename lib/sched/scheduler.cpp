@@ -1,5 +1,7 @@
 #include "sched/scheduler.hpp"
 
+#include "sched/scheduler_limits.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -23,7 +25,7 @@ scheduler::scheduler(std::vector<std::unique_ptr<driver>> drivers,
       blocking_{options.blocking} {
   try {
     workers_.start();
-    if (options.has_monitor) {
+    if (limits_for_new_schedulers.has_monitor) {
       monitor_.start();
     }
   } catch (...) {

@@ -26,8 +26,6 @@ struct scheduler_options {
   std::size_t max_spares = 0;
   blocking_options blocking{};
   stall_listener* stalls = nullptr;
-  /// Tests do without the monitor, which would hide a lost wake-up.
-  bool has_monitor = true;
 };
 
 /// The workers, and what they share: the queue for work from other threads, the idle protocol, the

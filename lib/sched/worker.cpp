@@ -5,6 +5,7 @@
 #include "core/worker_registration.hpp"
 #include "sched/fork_bundle.hpp"
 #include "sched/scheduler.hpp"
+#include "sched/scheduler_limits.hpp"
 
 #include <algorithm>
 #include <new>
@@ -21,11 +22,12 @@ bool is_in_fresh_task() noexcept {
 }  // namespace
 
 worker::worker(scheduler& home, bool has_peers, std::unique_ptr<driver> io)
-    : forks_{*this, has_peers ? fork_deque::thieves::some : fork_deque::thieves::none},
-      ready_{has_peers},
-      events_{has_peers},
-      high_{has_peers},
-      background_{has_peers},
+    : forks_{*this, has_peers ? fork_deque::thieves::some : fork_deque::thieves::none,
+             limits_for_new_schedulers.queue_capacity},
+      ready_{has_peers, limits_for_new_schedulers.queue_capacity},
+      events_{has_peers, limits_for_new_schedulers.queue_capacity},
+      high_{has_peers, limits_for_new_schedulers.queue_capacity},
+      background_{has_peers, limits_for_new_schedulers.queue_capacity},
       home_{&home},
       io_{std::move(io)},
       has_peers_{has_peers} {}

@@ -1,9 +1,7 @@
-#include <whorl/runtime/root_group.hpp>
 #include <whorl/sched/blocking.hpp>
 
-#include "io/make_drivers.hpp"
 #include "sched/hogs.hpp"
-#include "sched/scheduler.hpp"
+#include "sched/scheduler_limits.hpp"
 
 #include <atomic>
 #include <fstream>
@@ -15,23 +13,13 @@ namespace whorl::test {
 namespace {
 
 /// A runtime without the monitor, which would make up for a lost wake-up.
-class unmonitored {
- public:
-  explicit unmonitored(std::size_t workers)
-      : scheduler_{detail::make_drivers(workers), on_error_, {.has_monitor = false}} {}
-  ~unmonitored() {
-    root_.close();
-    root_.join_within(clock::duration::max());
-    scheduler_.stop();
-  }
-
-  auto submit(auto fn) { return root_.try_spawn(fn); }
-
- private:
-  detail::error_sink on_error_ = detail::make_error_sink({});
-  detail::scheduler scheduler_;
-  detail::root_group root_{scheduler_, on_error_};
-};
+runtime unmonitored(std::size_t workers) {
+  struct masked_monitor {
+    masked_monitor() { detail::limits_for_new_schedulers.has_monitor = false; }
+    ~masked_monitor() { detail::limits_for_new_schedulers = {}; }
+  } const meanwhile;
+  return runtime{{.workers = workers}};
+}
 
 /// Lets the workers get to some point of searching, polling or falling asleep.
 void dawdle(std::minstd_rand& random) {
@@ -41,7 +29,7 @@ void dawdle(std::minstd_rand& random) {
 }
 
 TEST_CASE("work from outside wakes a worker, whenever it comes") {
-  unmonitored rt{each_worker_count().workers};
+  runtime rt = unmonitored(each_worker_count().workers);
   std::minstd_rand random{1};
   int sum = 0;
   for (int i = 0; i < 500; ++i) {
@@ -60,7 +48,7 @@ TEST_CASE("work from outside wakes a worker, whenever it comes") {
 
 TEST_CASE("tasks that can only finish together each get a worker, without the monitor") {
   const std::size_t workers = each_worker_count().workers;
-  unmonitored rt{workers};
+  runtime rt = unmonitored(workers);
   std::minstd_rand random{2};
   std::size_t met = 0;
   for (int i = 0; i < 200; ++i) {
@@ -83,7 +71,7 @@ TEST_CASE("ready awaits, ping-pong and fork-join let others through without the 
   const std::size_t workers = each_worker_count().workers;
   const auto how =
       GENERATE(&hogs::await_what_is_ready, &hogs::play_ping_pong, &hogs::fork_for_ever);
-  unmonitored rt{workers};
+  runtime rt = unmonitored(workers);
   for (std::size_t i = 0; i < workers; ++i) {
     rt.submit([&] { return (hog.*how)(); });
   }
