@@ -37,6 +37,13 @@ foreach(layer base core sched scope time sync io net fs inspect runtime testing)
   whorl_add_tests(${layer})
 endforeach()
 
+add_executable(test_stress)
+whorl_add_folders(test_stress stress)
+whorl_warnings(test_stress)
+target_include_directories(test_stress PRIVATE . ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(test_stress PRIVATE whorl::whorl)
+add_test(NAME stress COMMAND test_stress 2)
+
 # These check files and lines, whatever the build mode.
 find_package(nlohmann_json REQUIRED)
 target_compile_options(test_inspect PRIVATE -g1)
