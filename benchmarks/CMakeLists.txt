@@ -31,6 +31,9 @@ if(TARGET whorl::tls)
   target_link_libraries(whorl_bench PRIVATE whorl::tls)
 endif()
 
+# A program of its own, so that work on the rows above does not wait for these to compile.
+bench_program(whorl_operations_bench whorl/operations bench_main whorl::whorl)
+
 find_package(OpenSSL 3 QUIET)
 if(OpenSSL_FOUND)
   bench_program(echo_load load bench_support OpenSSL::SSL)

@@ -39,7 +39,7 @@ def _frame(height: int) -> Element:
     return svg
 
 
-def chart(outcomes: list[TableResult]) -> str:
+def chart(outcomes: list[TableResult], facts) -> str:
     groups = [
         (outcome.table.title, rows)
         for outcome in outcomes

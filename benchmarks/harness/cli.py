@@ -14,13 +14,13 @@ from pathlib import Path
 
 from . import report
 from .chart import chart
-from .contenders import ROOT, Contender, Preset, echo_load, packaged, slow_site
+from .contenders import ROOT, Contender, Preset, echo_load, packaged, slow_site, whorl
 from .jobs import Server, Setting
 from .model import Table
 from .process import Failure
-from .results import TableResult
 from .runner import Runner, build
 from .tables import TABLES
+from .variants import CLANG, VARIANTS, Variant
 
 PRESETS = {"gcc": "release", "clang": "clang"}
 
@@ -36,6 +36,14 @@ def _guest(text: str) -> Contender:
     return Contender(name, [Path(path).resolve()])
 
 
+def _variants(text: str) -> list[Variant]:
+    names = VARIANTS if text == "all" else [] if text == "none" else text.split(",")
+    if unknown := [name for name in names if name not in VARIANTS]:
+        known = ", ".join(VARIANTS)
+        raise argparse.ArgumentTypeError(f"'{unknown[0]}' is not all, none or one of {known}")
+    return [VARIANTS[name] for name in names]
+
+
 def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"'{text}' is not a positive number")
@@ -49,12 +57,30 @@ def _parser() -> argparse.ArgumentParser:
     add("--list", action="store_true", help="print the rows' names, and run nothing")
     add("--only", metavar="A,B", type=lambda text: text.split(","), help="these contenders alone")
     add("--peer", metavar="NAME=PATH", type=_guest, action="append", default=[], help="one more")
+    add(
+        "--vary",
+        metavar="A,B",
+        type=_variants,
+        help=f"also run whorl so: {', '.join(VARIANTS)} (default: all in a whole run, else none)",
+    )
     add("--compiler", choices=PRESETS, default="gcc", help="for all C++ (default: gcc)")
     add("--rounds", metavar="N", type=_positive, default=5, help="runs of each (default: 5)")
     add("--quick", action="store_true", help="one tiny run of each: checks results, not times")
     add("--no-build", action="store_true", help="use the programs as they are")
     add("--output", metavar="FOLDER", type=Path, help="for the files (default: build/results)")
+    add("--publish", action="store_true", help="after a whole run, rewrite docs/results.{md,svg}")
     return parser
+
+
+def _is_whole(args) -> bool:
+    return not (args.rows or args.only or args.quick)
+
+
+def _select_variants(args, tables: list[Table]) -> list[Variant]:
+    asked = args.vary if args.vary is not None else VARIANTS.values() if _is_whole(args) else []
+    used = {each for table in tables for row in table.rows for each in table.variants_of(row)}
+    used -= {CLANG} if args.compiler == "clang" else set()
+    return [variant for variant in asked if variant in used]
 
 
 def _select_tables(prefixes: list[str]) -> list[Table]:
@@ -75,25 +101,27 @@ def _select_contenders(args, preset: Preset, tables: list[Table]) -> list[Conten
     for name in args.only or []:
         if name not in known and all(guest.name != name for guest in args.peer):
             raise UsageError(f"no contender is called '{name}'; there are {', '.join(known)}")
-    needed = {"whorl"}.union(*(row.peers or table.peers for table in tables for row in table.rows))
+    needed = {"whorl"}.union(*(table.peers_of(row) for table in tables for row in table.rows))
     needed -= {guest.name for guest in args.peer}
     return [each for name, each in known.items() if name in needed and name in (args.only or known)]
 
 
-def _write(folder: Path, outcomes: list[TableResult], facts: dict[str, str]):
-    files = {
-        "results.md": report.markdown(outcomes, facts),
-        "results.json": report.as_json(outcomes, facts),
-        "results.svg": chart(outcomes),
-    }
+def _write(folder: Path, files: dict[str, str]):
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8")
-    print(f"{report.LEGEND}\n\nWrote {', '.join(files)} in {folder}")
+    print(f"Wrote {', '.join(files)} in {folder}")
 
 
 def _compare(args, tables: list[Table]) -> int:
+    if args.publish and not _is_whole(args):
+        raise UsageError("--publish needs a whole run: no rows named, and no --only or --quick")
     preset = Preset(PRESETS[args.compiler])
     contenders = _select_contenders(args, preset, tables)
+    variants = _select_variants(args, tables)
+    presets = [preset]
+    if CLANG in variants:
+        presets.append(Preset(PRESETS["clang"]))
+        contenders.append(whorl(presets[-1], CLANG.contender))
     output = args.output or ROOT / "build/results"
     output.mkdir(parents=True, exist_ok=True)
 
@@ -107,20 +135,27 @@ def _compare(args, tables: list[Table]) -> int:
         return 1
     contenders = [each for each in contenders if each.name not in unbuilt]
 
-    runner = Runner(contenders, args.peer, 1 if args.quick else args.rounds)
+    runner = Runner(contenders, 1 if args.quick else args.rounds, args.peer, variants)
     outcomes = []
     with tempfile.TemporaryDirectory(prefix="files-", dir=output) as folder:
         setting = Setting(Path(folder).resolve(), preset.program("echo_load"), args.quick)
-        for table in tables:
-            outcome = runner.run(table, setting)
+        for outcome in runner.run(tables, setting):
             if outcome.contenders:
                 outcomes.append(outcome)
                 print(report.table_markdown(outcome, args.quick), flush=True)
     if not outcomes:
         raise UsageError("none of these contenders takes part in these rows")
+    failed = bool(unbuilt) or any(outcome.failed for outcome in outcomes)
     if not args.quick:
-        _write(output, outcomes, report.conditions(preset, contenders, args.rounds))
-    return 1 if unbuilt or any(outcome.failed for outcome in outcomes) else 0
+        facts = report.conditions(presets, contenders, args.peer, args.rounds)
+        pages = {"results.md": report.markdown(outcomes, facts), "results.svg": chart(outcomes, facts)}
+        print(report.LEGEND, end="\n\n")
+        _write(output, pages | {"results.json": report.as_json(outcomes, facts)})
+        if args.publish and failed:
+            print("Nothing is published, since a contender failed.", file=sys.stderr)
+        elif args.publish:
+            _write(ROOT / "docs", pages)
+    return int(failed)
 
 
 def main() -> int:

@@ -1,9 +1,10 @@
 """Who takes part, and how each is installed, built and started."""
 
+import re
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 from .process import Failure
@@ -30,6 +31,11 @@ def output_of(command: Command) -> str:
     return done.stdout.strip()
 
 
+@cache
+def _workloads(*program: str | Path) -> list[str]:
+    return output_of(program).split()
+
+
 @dataclass(frozen=True)
 class Contender:
     name: str
@@ -39,15 +45,19 @@ class Contender:
     warm_up: float = 0.1  # Seconds of load before a server is measured.
     # Workloads that another program serves: (workers, size) gives its command.
     elsewhere: Mapping[str, Callable[[int, int], Command]] = field(default_factory=dict)
+    more_programs: Sequence[Command] = ()  # Asked, in turn, for what `program` does not list.
 
-    @cached_property
-    def workloads(self) -> set[str]:
-        return {*output_of(self.program).split(), *self.elsewhere}
+    def has(self, workload: str) -> bool:
+        return workload in self.elsewhere or self._program_for(workload) is not None
 
     def command(self, workload: str, workers: int, size: int) -> Command:
         if workload in self.elsewhere:
             return self.elsewhere[workload](workers, size)
-        return [*self.program, workload, workers, size]
+        return [*self._program_for(workload), workload, workers, size]
+
+    def _program_for(self, workload: str) -> Command | None:
+        programs = (self.program, *self.more_programs)
+        return next((each for each in programs if workload in _workloads(*each)), None)
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,17 @@ class Preset:
 
     def program(self, target: str) -> Path:
         return self.folder / "benchmarks" / target
+
+    def compiler(self, field: str = "") -> str:
+        """The path of its C++ compiler, or with `_ID` or `_VERSION` those; empty if it has none."""
+        found = self.folder.glob("CMakeFiles/*/CMakeCXXCompiler.cmake")
+        match = re.search(rf'set\(CMAKE_CXX_COMPILER{field} "(.+)"', "".join(map(Path.read_text, found)))
+        return match[1] if match else ""
+
+    def compilation(self, name: str) -> Callable[[int, int], Command]:
+        """The workload that compiles one of the programs in compile/."""
+        options = ["-std=c++20", "-O2", "-I", ROOT / "include", "-c", "-o", "compiled.o"]
+        return lambda *_: [self.compiler(), *options, ROOT / f"benchmarks/compile/{name}.cpp"]
 
     def steps(self, *targets: str) -> list[Command]:
         options = ["-DWHORL_BUILD_BENCHMARKS=ON", "-DWHORL_BUILD_SAMPLES=ON"]
@@ -90,7 +111,7 @@ def _package_version(package: str) -> Command:
     return ["dpkg-query", "--show", "--showformat=${source:Upstream-Version}", package]
 
 
-def _whorl(preset: Preset) -> Contender:
+def whorl(preset: Preset, name: str = "whorl") -> Contender:
     def echo_server(workers: int, port: int) -> Command:
         sample = preset.folder / "samples/echo_server"
         return [sample, "--host", "127.0.0.1", "--port", port, "--workers", workers]
@@ -99,20 +120,19 @@ def _whorl(preset: Preset) -> Contender:
         sample = [preset.folder / "samples/tls_proxy", "--cert", "cert.pem", "--key", "key.pem"]
         return [*sample, "--port", 0, "--upstream-port", upstream_port, "--workers", workers]
 
-    def crawl(workers: int, pages: int) -> Command:
-        return [preset.program("whorl_crawl_bench"), "crawl", workers, pages]
-
-    steps = preset.steps("whorl_bench", "echo_server", "tls_proxy", "whorl_crawl_bench")
+    targets = ("whorl_bench", "whorl_operations_bench", "whorl_crawl_bench")
+    steps = preset.steps(*targets, "echo_server", "tls_proxy")
     version = ["git", "describe", "--always", "--dirty"]
-    program = [preset.program("whorl_bench")]
-    samples = {"echo": echo_server, "tls_proxy": tls_proxy, "crawl": crawl}
-    return Contender("whorl", program, steps, version, elsewhere=samples)
+    program, *more = ([preset.program(target)] for target in targets)
+    others = {"echo": echo_server, "tls_proxy": tls_proxy, "compile": preset.compilation("whorl")}
+    return Contender(name, program, steps, version, elsewhere=others, more_programs=more)
 
 
-def _cpp(preset: Preset, name: str, package: str) -> Contender:
+def _cpp(preset: Preset, name: str, package: str, **elsewhere) -> Contender:
     target = f"{name}_bench"
     steps = [install(name), *preset.steps(target)]
-    return Contender(name, [preset.program(target)], steps, _package_version(package))
+    version = _package_version(package)
+    return Contender(name, [preset.program(target)], steps, version, elsewhere=elsewhere)
 
 
 def _blocking_curl(preset: Preset, name: str, workload: str) -> Contender:
@@ -146,9 +166,9 @@ def _java() -> Contender:
 
 def packaged(preset: Preset) -> dict[str, Contender]:
     everyone = [
-        _whorl(preset),
+        whorl(preset),
         _cpp(preset, "ring", "liburing-dev"),
-        _cpp(preset, "asio", "libboost1.81-dev"),
+        _cpp(preset, "asio", "libboost1.81-dev", compile=preset.compilation("asio")),
         _cpp(preset, "tbb", "libtbb-dev"),
         _cpp(preset, "threads", "libc6-dev"),
         _blocking_curl(preset, "sequence", "crawl_in_sequence"),

@@ -2,6 +2,9 @@
 
 import filecmp
 import random
+import socket
+import struct
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -48,6 +51,29 @@ def write_lines(folder: Path, count: int):
 
 def lines_sum(count: int) -> int:
     return sum(len(line) ** 2 for line in HUNDRED_LINES.splitlines()) * (count // 100)
+
+
+def _answer_queries(server: socket.socket):
+    while True:
+        query, asker = server.recvfrom(512)
+        question = query[12 : query.index(0, 12) + 5]
+        wants_ipv4 = question[-4:-2] == b"\0\1"
+        record = struct.pack(">HHHIH4B", 0xC00C, 1, 1, 0, 4, 127, 0, 0, 1)
+        header = query[:2] + struct.pack(">5H", 0x8580, 1, wants_ipv4, 0, 0)
+        server.sendto(header + question + record * wants_ipv4, asker)
+
+
+@cache
+def _name_server_port() -> int:
+    server = socket.socket(type=socket.SOCK_DGRAM)
+    server.bind(("127.0.0.1", 0))
+    threading.Thread(target=_answer_queries, args=[server], daemon=True).start()
+    return server.getsockname()[1]
+
+
+def write_dns_port(folder: Path, _size: int):
+    """Names a server, on a thread of the harness, for which every host has one IPv4 address."""
+    (folder / "dns_port").write_text(str(_name_server_port()))
 
 
 @cache

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from .contenders import NGINX, Contender
+from .contenders import NGINX, Contender, output_of
 from .process import Failure, Process
 
 Metrics = Mapping[str, float]
@@ -35,6 +35,7 @@ class Program:
     expected: Callable[[int], int] | None = lambda size: size  # None if the result is the figure.
     sizes: Mapping[str, int] = field(default_factory=dict)  # For contenders that need their own.
     cores: int = 2
+    environment: Mapping[str, str] = field(default_factory=dict)
     prepare: Callable[[Path, int], None] | None = None  # Writes the files that it reads.
     verify: Callable[[Path], None] | None = None  # Checks the files that it wrote.
     feed: Callable[[int], str] | None = None  # Its standard input, once it prints "ready".
@@ -44,7 +45,7 @@ class Program:
         if self.prepare:
             self.prepare(setting.folder, size)
         command = contender.command(self.workload, self.workers, size)
-        with Process(command, slice(self.cores), setting.folder) as program:
+        with Process(command, slice(self.cores), setting.folder, self.environment) as program:
             if self.feed:
                 program.expect("ready")
                 program.write(self.feed(size))
@@ -151,6 +152,24 @@ class Proxy:
             "size": self.connections,
             "cpu_seconds": after.cpu_seconds - before.cpu_seconds,
         }
+
+
+@dataclass(frozen=True, eq=False)
+class Compilation:
+    """The compiler, on one core, which must leave an object file with a `main`."""
+
+    workload: str = "compile"
+
+    def run(self, contender: Contender, setting: Setting) -> Metrics:
+        compiled = setting.folder / "compiled.o"
+        compiled.unlink(missing_ok=True)
+        began = time.monotonic()
+        with Process(contender.command(self.workload, 1, 1), slice(1), setting.folder) as compiler:
+            compiler.wait()
+        seconds = time.monotonic() - began
+        if "T main" not in output_of(["nm", compiled]):
+            raise Failure("the object file has no main")
+        return {"seconds": seconds}
 
 
 class Job(Protocol):

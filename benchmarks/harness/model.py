@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from .jobs import Job, Metrics
+from .variants import VARIANTS, Variant
 
 Medians = Mapping[str, float]
 
 # The bare ring shows what the kernel costs. It is no runtime, and so never "the best peer".
-NOT_PEERS = {"whorl", "ring"}
+NOT_PEERS = {"whorl", "ring", *VARIANTS}
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class Row:
     measure: Measure
     targets: tuple[Times | AtMost, ...] = ()
     peers: tuple[str, ...] | None = None  # If fewer than the table's.
+    variants: tuple[Variant, ...] | None = None  # If other than the table's.
 
 
 @dataclass(frozen=True)
@@ -90,3 +92,10 @@ class Table:
     title: str
     peers: tuple[str, ...]
     rows: tuple[Row, ...]
+    variants: tuple[Variant, ...] = ()
+
+    def peers_of(self, row: Row) -> tuple[str, ...]:
+        return self.peers if row.peers is None else row.peers
+
+    def variants_of(self, row: Row) -> tuple[Variant, ...]:
+        return self.variants if row.variants is None else row.variants

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import time
 
 WIDTH = 24
 
@@ -12,17 +13,23 @@ class Progress:
     def __init__(self, steps: int):
         self._steps = steps
         self._begun = 0
+        self._start = time.monotonic()
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
+        self.wipe()
+
+    def wipe(self):
+        """Clears the line for other output, until the next step."""
         self._show("")
 
     def step(self, label: str):
         bar = "█" * (WIDTH * self._begun // self._steps)
         self._begun += 1
-        self._show(f"{bar:░<{WIDTH}} {self._begun}/{self._steps} {label}")
+        minutes, seconds = divmod(int(time.monotonic() - self._start), 60)
+        self._show(f"{bar:░<{WIDTH}} {self._begun}/{self._steps} {minutes}:{seconds:02} {label}")
 
     @staticmethod
     def _show(line: str):

@@ -7,33 +7,45 @@ import platform
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
 from .contenders import Contender, Preset, output_of
 from .process import Failure
-from .results import RowResult, TableResult
+from .results import RowResult, TableResult, compared
+from .variants import TENFOLD, VARIANTS
 
 LEGEND = """\
 Figures are medians, ± half the range of the runs. *Lead* is how many times better whorl is than
-the best peer. *Ratio* is whorl's to the hardest of its targets: 1 or more meets it. *Met in part*
-means that a target names a peer which did not run."""
+the best peer, and is **bold** where whorl is behind. *Ratio* is whorl's to the hardest of its
+targets: 1 or more meets it. Both are rounded down. *Met in part* means that a target names a peer
+which did not run. Under *whorl alone*, one condition is changed at a time; at ten times the size,
+the cost of an item is followed by how many times it has grown."""
+
+PREFACE = """\
+`scripts/compare --publish` writes this page and its chart. [The benchmarks' README](../benchmarks/README.md)
+has the method and defines each workload, and [performance](performance.md) explains the losses."""
 
 
-def conditions(preset: Preset, contenders: Iterable[Contender], rounds: int) -> dict[str, str]:
+def conditions(
+    presets: Iterable[Preset], contenders: Iterable[Contender], guests: list[Contender], rounds: int
+) -> dict[str, str]:
     """The hardware and the versions, as far as they can be told."""
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    compilers = (f"{each.compiler('_ID')} {each.compiler('_VERSION')}" for each in presets)
     facts = {
+        "date": date.today().isoformat(),
         "processor": f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores",
         "kernel": f"Linux {platform.release().partition('-')[0]}",
         "runs of each": str(rounds),
+        "C++ compiler": ", and as a variant ".join(compilers),
     }
-    for path in preset.folder.glob("CMakeFiles/*/CMakeCXXCompiler.cmake"):
-        compiler = re.findall(r'CMAKE_CXX_COMPILER_(?:ID|VERSION) "(.+)"', path.read_text())
-        facts["C++ compiler"] = f"{' '.join(compiler)}, preset `{preset.name}`"
     for contender in contenders:
-        if contender.version:
+        if contender.version and contender.name not in VARIANTS:
             with suppress(Failure):
                 facts[contender.name] = output_of(contender.version).splitlines()[0]
+    if guests:
+        facts["given with `--peer`"] = ", ".join(guest.name for guest in guests)
     return facts
 
 
@@ -72,31 +84,80 @@ def _grid(lines: list[list[str]]) -> list[str]:
     ]
 
 
-def table_markdown(outcome: TableResult, quick: bool = False) -> str:
-    names = outcome.contenders
-    judged = "whorl" in names and not quick
-    lines = [["Workload", *names, *(["Lead", "Target", "Ratio", "Verdict"] if judged else [])]]
-    notes = []
-    for result in outcome.rows:
-        row = result.row
-        line = [f"{row.title} ({row.measure.unit})", *(_cell(result, n, quick) for n in names)]
-        if judged:
-            target = ", ".join(map(str, row.targets))
-            line += [times(result.lead), target, times(result.ratio), result.verdict]
-        lines.append(line)
-        for name, runs in result.runs.items():
-            if runs.failed:
-                notes.append(f"- {name} failed in `{row.name}`: {runs.problem}")
-            elif runs.problem:
-                notes.append(f"- {name} was skipped: {runs.problem}")
-    parts = [[f"## {outcome.table.title}"], _grid(lines), dict.fromkeys(notes)]
+def _label(result: RowResult) -> str:
+    return f"{result.row.title} ({result.row.measure.unit})"
+
+
+def _lead(result: RowResult) -> str:
+    return f"**{times(result.lead)}**" if result.is_behind else times(result.lead)
+
+
+def _beside_peers(outcome: TableResult, quick: bool) -> list[str]:
+    columns = {name: lambda r, name=name: _cell(r, name, quick) for name in outcome.contenders}
+    if "whorl" in columns and not quick:
+        if len(columns) > 1:
+            columns["Lead"] = _lead
+        if any(result.row.targets for result in outcome.rows):
+            columns["Target"] = lambda r: ", ".join(map(str, r.row.targets))
+            columns["Ratio"] = lambda r: times(r.ratio)
+            columns["Verdict"] = lambda r: r.verdict
+    lines = [[_label(r), *(cell(r) for cell in columns.values())] for r in outcome.rows]
+    return _grid([["Workload", *columns], *lines])
+
+
+def _variant_cell(result: RowResult, name: str, quick: bool) -> str:
+    cell = _cell(result, name, quick)
+    if name == TENFOLD.name and not quick and {name, "whorl"} <= result.medians.keys():
+        return f"{cell} ({result.medians[name] / result.medians['whorl']:.2f}×)"
+    return cell
+
+
+def _alone(outcome: TableResult, quick: bool) -> list[str]:
+    titles = {"whorl": "as above"} | {each.name: each.title for each in outcome.variants}
+    lines = [
+        [_label(result), *(_variant_cell(result, name, quick) for name in titles)]
+        for result in outcome.rows
+        if result.runs.keys() & VARIANTS
+    ]
+    return _grid([["whorl alone", *titles.values()], *lines]) if lines else []
+
+
+def _problems(outcome: TableResult) -> list[str]:
+    notes = (
+        f"- {name} {f'failed in `{result.row.name}`' if runs.failed else 'was skipped'}: {runs.problem}"
+        for result in outcome.rows
+        for name, runs in result.runs.items()
+        if runs.problem
+    )
+    return list(dict.fromkeys(notes))
+
+
+def _paragraphs(*parts: list[str]) -> str:
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 
+def table_markdown(outcome: TableResult, quick: bool = False) -> str:
+    grids = _beside_peers(outcome, quick), _alone(outcome, quick)
+    return _paragraphs([f"## {outcome.table.title}"], *grids, _problems(outcome))
+
+
+def _losses(outcomes: list[TableResult]) -> str:
+    rows = compared(outcomes)
+    lines = [
+        [f"`{name}`", _label(result), result.best_peer, times(result.lead)]
+        for name, result in sorted(rows.items(), key=lambda item: item[1].lead)
+        if result.is_behind
+    ]
+    count = f"In {len(lines)} of the {len(rows)} rows that have a peer, the worst first."
+    grid = _grid([["Row", "Workload", "Best peer", "Lead"], *lines]) if lines else []
+    return _paragraphs(["## Where whorl is behind"], [count], grid)
+
+
 def markdown(outcomes: list[TableResult], facts: dict[str, str]) -> str:
-    listed = "".join(f"- {name}: {fact}\n" for name, fact in facts.items())
-    parts = ["# Results\n", LEGEND + "\n", *map(table_markdown, outcomes), "## Conditions\n"]
-    return "\n".join([*parts, listed])
+    listed = [f"- {name}: {fact}" for name, fact in facts.items()]
+    picture = "![whorl's lead over the best peer](results.svg)"
+    opening = _paragraphs(["# Results"], [PREFACE], [picture], listed, [LEGEND])
+    return "\n".join([opening, *map(table_markdown, outcomes), _losses(outcomes)])
 
 
 def _finite(ratio: float | None) -> float | None:

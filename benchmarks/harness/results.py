@@ -4,7 +4,8 @@ import statistics
 from dataclasses import dataclass, field
 
 from .jobs import Metrics
-from .model import Row, Table, best_peer
+from .model import NOT_PEERS, Row, Table, best_peer
+from .variants import VARIANTS, Variant
 
 
 @dataclass
@@ -43,6 +44,15 @@ class RowResult:
         return self.row.measure.lead(self.medians["whorl"], best)
 
     @property
+    def is_behind(self) -> bool:
+        return self.lead is not None and self.lead < 1
+
+    @property
+    def best_peer(self) -> str | None:
+        best = best_peer(self.row.measure, self.medians)
+        return next((n for n, m in self.medians.items() if m == best and n not in NOT_PEERS), None)
+
+    @property
     def ratio(self) -> float | None:
         """How whorl stands to the hardest target that can be judged: 1 or more meets it."""
         return min((ratio for ratio in self._ratios() if ratio is not None), default=None)
@@ -68,8 +78,24 @@ class TableResult:
 
     @property
     def contenders(self) -> list[str]:
-        return list(dict.fromkeys(name for result in self.rows for name in result.runs))
+        names = dict.fromkeys(name for result in self.rows for name in result.runs)
+        return [name for name in names if name not in VARIANTS]
+
+    @property
+    def variants(self) -> list[Variant]:
+        ran = {name for result in self.rows for name in result.runs}
+        return [variant for name, variant in VARIANTS.items() if name in ran]
 
     @property
     def failed(self) -> bool:
         return any(runs.failed for result in self.rows for runs in result.runs.values())
+
+
+def compared(outcomes: list[TableResult]) -> dict[str, RowResult]:
+    """The rows in which whorl and a peer both have a figure, by their full names."""
+    return {
+        f"{outcome.table.name}/{result.row.name}": result
+        for outcome in outcomes
+        for result in outcome.rows
+        if result.lead is not None
+    }

@@ -1,6 +1,7 @@
 """Builds the contenders and runs them in turn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from .contenders import Contender, output_of
 from .jobs import Job, Setting
@@ -8,6 +9,7 @@ from .model import Row, Table
 from .process import Failure
 from .progress import Progress
 from .results import RowResult, Runs, TableResult
+from .variants import Variant
 
 
 def build(contenders: Sequence[Contender]) -> dict[str, Failure]:
@@ -24,47 +26,78 @@ def build(contenders: Sequence[Contender]) -> dict[str, Failure]:
     return failures
 
 
+class Entry(NamedTuple):
+    """One column of a row: who runs, and what."""
+
+    contender: Contender
+    job: Job
+
+
 class Runner:
-    def __init__(self, contenders: Iterable[Contender], guests: Iterable[Contender], rounds: int):
-        """`guests` join every table in which they know a workload."""
+    def __init__(
+        self,
+        contenders: Iterable[Contender],
+        rounds: int,
+        guests: Iterable[Contender] = (),
+        variants: Iterable[Variant] = (),
+    ):
+        """`guests` join every row whose workload they know. Only these `variants` are run."""
         self._guests = list(guests)
         self._contenders = {each.name: each for each in [*contenders, *self._guests]}
+        self._variants = list(variants)
         self._rounds = rounds
 
-    def run(self, table: Table, setting: Setting) -> TableResult:
-        jobs: dict[Job, tuple[Row, list[str]]] = {}
-        for row in table.rows:
-            jobs.setdefault(row.job, (row, self._entrants(table, row)))
-        with Progress(self._rounds * sum(len(names) for _, names in jobs.values())) as progress:
-            runs = {
-                job: self._interleave(job, names, setting, progress, f"{table.name}/{row.name}")
-                for job, (row, names) in jobs.items()
-            }
-        return TableResult(table, [RowResult(row, runs[row.job]) for row in table.rows])
+    def run(self, tables: Sequence[Table], setting: Setting) -> Iterator[TableResult]:
+        """Gives each table as soon as it is complete."""
+        plans = [self._plan(table) for table in tables]
+        columns = sum(len(entries) for plan in plans for _, entries in plan.values())
+        with Progress(self._rounds * columns) as progress:
+            for table, plan in zip(tables, plans):
+                runs = {
+                    job: self._interleave(entries, setting, progress, label)
+                    for job, (label, entries) in plan.items()
+                }
+                progress.wipe()
+                yield TableResult(table, [RowResult(row, runs[row.job]) for row in table.rows])
 
-    def _entrants(self, table: Table, row: Row) -> list[str]:
-        workloads = {each.job.workload for each in table.rows}
-        guests = [guest.name for guest in self._guests if guest.workloads & workloads]
-        names = dict.fromkeys(["whorl", *(row.peers or table.peers), *guests])
-        return [name for name in names if name in self._contenders]
+    def _plan(self, table: Table) -> dict[Job, tuple[str, dict[str, Entry]]]:
+        """The label and the entries of each job, which are those of its first row."""
+        plan = {}
+        for row in table.rows:
+            plan.setdefault(row.job, (f"{table.name}/{row.name}", self._entries(table, row)))
+        return plan
+
+    def _entries(self, table: Table, row: Row) -> dict[str, Entry]:
+        guests = [guest.name for guest in self._guests if guest.has(row.job.workload)]
+        wanted = [(name, name, row.job) for name in ("whorl", *table.peers_of(row), *guests)]
+        wanted += [
+            (variant.name, variant.contender, variant.of(row.job))
+            for variant in table.variants_of(row)
+            if variant in self._variants
+        ]
+        return {
+            column: Entry(self._contenders[name], job)
+            for column, name, job in wanted
+            if name in self._contenders
+        }
 
     def _interleave(
-        self, job: Job, names: list[str], setting: Setting, progress: Progress, label: str
+        self, entries: dict[str, Entry], setting: Setting, progress: Progress, label: str
     ) -> dict[str, Runs]:
-        runs = {name: Runs() for name in names}
-        order = list(names)
+        runs = {name: Runs() for name in entries}
+        order = list(entries)
         for _ in range(self._rounds):
             for name in order:
                 progress.step(f"{label}: {name}")
                 if not runs[name].problem:
-                    _run_once(job, self._contenders[name], setting, runs[name])
+                    _run_once(*entries[name], setting, runs[name])
             order = order[1:] + order[:1]  # Nobody always goes first.
         return runs
 
 
-def _run_once(job: Job, contender: Contender, setting: Setting, runs: Runs):
+def _run_once(contender: Contender, job: Job, setting: Setting, runs: Runs):
     try:
-        if job.workload in contender.workloads:
+        if contender.has(job.workload):
             runs.metrics.append(job.run(contender, setting))
         else:
             runs.problem = f"it has no workload `{job.workload}`"

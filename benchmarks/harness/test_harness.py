@@ -17,10 +17,10 @@ JOB = Program("count", workers=1, size=7, quick_size=7)
 def runs_of(script: str, listed: str = "count") -> Runs:
     """Two runs of a contender that lists one workload, and runs `script` for it."""
     source = f"import sys\nif len(sys.argv) == 1: print('{listed}')\nelse: {script}"
-    runner = Runner([Contender("whorl", [sys.executable, "-c", source])], [], rounds=2)
+    runner = Runner([Contender("whorl", [sys.executable, "-c", source])], rounds=2)
     table = Table("table", "Table", (), (Row("row", "Row", JOB, MILLISECONDS),))
     with tempfile.TemporaryDirectory() as folder:
-        outcome = runner.run(table, Setting(Path(folder), Path(), quick=False))
+        [outcome] = runner.run([table], Setting(Path(folder), Path(), quick=False))
     return outcome.rows[0].runs["whorl"]
 
 

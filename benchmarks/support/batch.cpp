@@ -16,7 +16,7 @@ report per_round(std::uint64_t result, double seconds, std::uint64_t rounds) {
   return {result, {{"seconds", seconds / static_cast<double>(rounds)}}};
 }
 
-std::uint64_t sum_of(const std::vector<std::uint64_t>& values, auto function) {
+std::uint64_t total_of(const std::vector<std::uint64_t>& values, auto function) {
   return std::transform_reduce(values.begin(), values.end(), std::uint64_t{0}, std::plus{},
                                function);
 }
@@ -37,7 +37,7 @@ report map_batch::check_output(double seconds) const {
 }
 
 report map_batch::check_sum(double seconds, std::uint64_t sum) const {
-  return per_round(sum == sum_of(input, work) * rounds ? input.size() : 0, seconds, rounds);
+  return per_round(sum == total_of(input, work) * rounds ? input.size() : 0, seconds, rounds);
 }
 
 sort_batch::sort_batch(std::uint64_t size, shape form)
@@ -50,11 +50,11 @@ void sort_batch::refill() {
       key = mix(key >> 60);
     }
   }
-  fingerprint_ = sum_of(keys, mix);
+  fingerprint_ = total_of(keys, mix);
 }
 
 report sort_batch::check(double seconds) const {
-  const bool right = std::ranges::is_sorted(keys) && sum_of(keys, mix) == fingerprint_;
+  const bool right = std::ranges::is_sorted(keys) && total_of(keys, mix) == fingerprint_;
   return per_round(right ? keys.size() : 0, seconds, rounds);
 }
 

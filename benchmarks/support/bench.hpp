@@ -1,9 +1,11 @@
 // What every C++ contender shares: the contract of benchmarks/README.md, and its instruments.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <concepts>
 #include <cstdint>
+#include <future>
 #include <initializer_list>
 #include <map>
 #include <string>
@@ -40,6 +42,9 @@ class stopwatch {
  public:
   double seconds() const { return std::chrono::duration<double>(clock::now() - start_).count(); }
 
+  /// Reports `result`, and the `seconds` so far.
+  report report_of(std::uint64_t result) const { return {result, {{"seconds", seconds()}}}; }
+
  private:
   using clock = std::chrono::steady_clock;
   clock::time_point start_ = clock::now();
@@ -48,8 +53,31 @@ class stopwatch {
 /// Reports what `work` returns, and the `seconds` that it takes.
 report timed(std::invocable auto&& work) {
   const stopwatch watch;
-  const auto result = static_cast<std::uint64_t>(work());
-  return {result, {{"seconds", watch.seconds()}}};
+  return watch.report_of(static_cast<std::uint64_t>(work()));
+}
+
+/// Calls `step` so many times, and adds up what it returns.
+std::uint64_t sum_of(std::uint64_t times, std::invocable auto step) {
+  std::uint64_t sum = 0;
+  for (std::uint64_t i = 0; i < times; ++i) {
+    sum += step();
+  }
+  return sum;
+}
+
+/// Gives `count` small jobs to `post`, and waits until they have run. Returns how many did.
+std::uint64_t post_and_wait(std::uint64_t count, auto post) {
+  std::atomic<std::uint64_t> done{0};
+  std::promise<std::uint64_t> last;
+  std::future<std::uint64_t> all_done = last.get_future();
+  for (std::uint64_t i = 0; i < count; ++i) {
+    post([&done, &last, count] {
+      if (++done == count) {
+        std::promise<std::uint64_t>{std::move(last)}.set_value(count);
+      }
+    });
+  }
+  return all_done.get();
 }
 
 /// The resident memory of this process.

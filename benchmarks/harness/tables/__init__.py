@@ -1,8 +1,9 @@
-"""Every table, in the order of the report. A new one is a module here that defines `TABLE`."""
+"""Every table, in the order of the report."""
 
-from . import algorithms, crawl, echo, fork_join, io, mixed, scheduler, simulation, threads
+from . import algorithms, crawl, echo, fork_join, io, mixed, operations, scheduler, simulation, threads
 
 TABLES = [
-    module.TABLE
-    for module in (scheduler, fork_join, algorithms, threads, echo, mixed, io, crawl, simulation)
+    *(module.TABLE for module in (scheduler, fork_join, algorithms, threads, echo, mixed, io, crawl)),
+    *operations.TABLES,
+    simulation.TABLE,
 ]

@@ -57,6 +57,22 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// count gives 1 for true.
+func count(fact bool) int {
+	if fact {
+		return 1
+	}
+	return 0
+}
+
+// repeat calls step so many times, and adds up what it returns.
+func repeat(times int, step func() int) (sum int) {
+	for range times {
+		sum += step()
+	}
+	return sum
+}
+
 // sumOfTasks runs count goroutines, and adds up what they return.
 func sumOfTasks(count int, task func(index int) int) int {
 	results := make(chan int, count)

@@ -1,4 +1,4 @@
-use std::future::Future;
+use crate::{in_task, sum_of_tasks, timed, Workload};
 use std::sync::atomic::{AtomicU64, AtomicU8, Ordering::Relaxed};
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,20 +6,17 @@ use tokio::sync::{mpsc, Mutex};
 use tokio::task::yield_now;
 use tokio::time::{sleep, timeout};
 
-/// Runs 100 tasks, and adds up what they return.
-async fn sum_of_tasks<F>(task: impl Fn() -> F) -> u64
-where
-    F: Future<Output = u64> + Send + 'static,
-{
-    let handles: Vec<_> = (0..100).map(|_| tokio::spawn(task())).collect();
-    let mut sum = 0;
-    for handle in handles {
-        sum += handle.await.unwrap();
-    }
-    sum
-}
+pub const WORKLOADS: &[Workload] = &[
+    timed!(spawn),
+    timed!("yield", yields),
+    timed!(ping_pong),
+    timed!(fan_in),
+    timed!(mutex),
+    timed!("timeout", timeouts),
+    ("sleepers", |workers, size| in_task(workers, sleepers(size))),
+];
 
-pub async fn spawn(size: u64) -> u64 {
+async fn spawn(size: u64) -> u64 {
     let done: &[AtomicU8] = Vec::leak((0..size).map(|_| AtomicU8::new(0)).collect());
     let handles: Vec<_> =
         done.iter().map(|flag| tokio::spawn(async { flag.store(1, Relaxed) })).collect();
@@ -29,8 +26,8 @@ pub async fn spawn(size: u64) -> u64 {
     done.iter().map(|flag| u64::from(flag.load(Relaxed))).sum()
 }
 
-pub async fn yields(size: u64) -> u64 {
-    sum_of_tasks(move || async move {
+async fn yields(size: u64) -> u64 {
+    sum_of_tasks(100, move |_| async move {
         let mut count = 0;
         while count < size / 100 {
             yield_now().await;
@@ -41,7 +38,7 @@ pub async fn yields(size: u64) -> u64 {
     .await
 }
 
-pub async fn ping_pong(size: u64) -> u64 {
+async fn ping_pong(size: u64) -> u64 {
     let (ping, mut pinged) = mpsc::channel::<u64>(1);
     let (pong, mut ponged) = mpsc::channel(1);
     tokio::spawn(async move {
@@ -57,7 +54,7 @@ pub async fn ping_pong(size: u64) -> u64 {
     value
 }
 
-pub async fn fan_in(size: u64) -> u64 {
+async fn fan_in(size: u64) -> u64 {
     let (sender, mut receiver) = mpsc::channel(1024);
     for sender in vec![sender; 4] {
         tokio::spawn(async move {
@@ -73,9 +70,9 @@ pub async fn fan_in(size: u64) -> u64 {
     sum
 }
 
-pub async fn mutex(size: u64) -> u64 {
+async fn mutex(size: u64) -> u64 {
     let counter = Arc::new(Mutex::new(0));
-    sum_of_tasks(|| {
+    sum_of_tasks(100, |_| {
         let counter = counter.clone();
         async move {
             for _ in 0..size / 100 {
@@ -89,8 +86,8 @@ pub async fn mutex(size: u64) -> u64 {
     total
 }
 
-pub async fn timeouts(size: u64) -> u64 {
-    sum_of_tasks(move || async move {
+async fn timeouts(size: u64) -> u64 {
+    sum_of_tasks(100, move |_| async move {
         let mut in_time = 0;
         for _ in 0..size / 100 {
             in_time += u64::from(timeout(Duration::from_secs(10), yield_now()).await.is_ok());
@@ -106,7 +103,7 @@ fn resident_bytes() -> u64 {
     kibibytes.unwrap().parse::<u64>().unwrap() * 1024
 }
 
-pub async fn sleepers(size: u64) -> String {
+async fn sleepers(size: u64) -> String {
     static ASLEEP: AtomicU64 = AtomicU64::new(0);
     let before = resident_bytes();
     for _ in 0..size {
