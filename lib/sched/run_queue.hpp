@@ -29,7 +29,8 @@ class run_queue {
     if (tail - head_.load(std::memory_order_acquire) > mask_ && !resize(2 * (mask_ + 1))) {
       return false;
     }
-    slot(tail).store(&ready, std::memory_order_relaxed);
+    // Release: a task dump that finds the slot written again sees that the head has passed it.
+    slot(tail).store(&ready, std::memory_order_release);
     // Release: a thief that sees the new tail sees the job.
     tail_.store(tail + 1, std::memory_order_release);
     return true;
@@ -40,7 +41,7 @@ class run_queue {
     std::size_t head = head_.load(std::memory_order_relaxed);
     while (head != tail_.load(std::memory_order_relaxed)) {
       if (!is_shared_) {
-        head_.store(head + 1, std::memory_order_relaxed);
+        head_.store(head + 1, std::memory_order_release);  // For `taken`.
       } else if (!head_.compare_exchange_weak(head, head + 1)) {
         continue;
       }
