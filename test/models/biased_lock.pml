@@ -1,12 +1,13 @@
 /* sync/biased_lock.hpp: a first tenant whose stores are buffered, and a rival that evicts it and
- * may move in. No two threads are ever inside at once.
+ * may move in. No two threads are ever inside at once, and each sees what the last one wrote.
  *
- * Must fail with: NO_HEAVY_FENCE NO_SECOND_CHECK NO_KEYHOLDER
+ * Must fail with: NO_HEAVY_FENCE NO_SECOND_CHECK NO_KEYHOLDER NO_RELEASE_ON_LEAVING
  */
 
 #define TENANT 0
 #define INSIDE 1
-#define CELLS 2
+#define DATA 2
+#define CELLS 3
 #include "store_buffer.pml"
 
 #define NOBODY 0
@@ -14,15 +15,15 @@
 #define RIVAL 2
 
 bool shared;
-byte keyholder, users;
+byte keyholder, users, sections;
 
 /* Only the first thread's accesses go through the buffer. */
-#define read(cell) (self == FIRST -> load(cell) : memory[cell])
+#define read(c) (self == FIRST -> load(c) : memory[c])
 
-inline write(cell, value) {
+inline write(c, v, order) {
   if
-  :: self == FIRST -> store(cell, value)
-  :: else -> memory[cell] = value
+  :: self == FIRST -> put(c, v, order)
+  :: else -> memory[c] = v
   fi
 }
 
@@ -35,13 +36,15 @@ inline own_fence() {
 
 inline section() {
   users++;
-  assert(users == 1);
+  assert(users == 1 && read(DATA) == sections);
+  sections++;
+  write(DATA, sections, false);
   users--
 }
 
 inline enter_as_tenant() {
-  write(INSIDE, 1);
-#ifdef NO_SECOND_CHECK
+  write(INSIDE, 1, false);
+#if NO_SECOND_CHECK
   entered = true;
 #else
   entered = read(TENANT) == self;
@@ -50,16 +53,15 @@ inline enter_as_tenant() {
   :: entered -> section()
   :: else
   fi;
-  write(INSIDE, 0)
+  write(INSIDE, 0, !NO_RELEASE_ON_LEAVING)
 }
 
 inline enter_shared() {
-  own_fence();
   atomic { !shared -> shared = true };
   if
   :: memory[TENANT] != NOBODY ->
     memory[TENANT] = NOBODY;
-#ifndef NO_HEAVY_FENCE
+#if !NO_HEAVY_FENCE
     fence();
 #endif
     memory[INSIDE] == 0
@@ -70,7 +72,7 @@ inline enter_shared() {
   :: else
   fi;
   if
-#ifdef NO_KEYHOLDER
+#if NO_KEYHOLDER
   :: true ->
 #else
   :: keyholder == NOBODY ->
@@ -80,6 +82,7 @@ inline enter_shared() {
   :: true
   fi;
   section();
+  own_fence();  /* The release of the spin lock. */
   shared = false
 }
 

@@ -1,7 +1,7 @@
 /* sched/fork_deque.hpp: an owner whose stores are buffered, a thief and the monitor.
- * Every job is taken exactly once.
+ * Every job is taken exactly once. The buffer does not grow here.
  *
- * Must fail with: NO_MEMBARRIER NO_FENCE_IN_PUBLIC_POP
+ * Must fail with: NO_MEMBARRIER NO_FENCE_IN_PUBLIC_POP NO_RELEASE_OF_BOTTOM NO_RELEASE_OF_SPLIT
  */
 
 #define JOBS 3
@@ -14,100 +14,126 @@
 #define ALWAYS_SLOW 99
 #include "store_buffer.pml"
 
+#define set_bottom(v) put(BOTTOM, v, !NO_RELEASE_OF_BOTTOM)
+#define publish(v) put(SPLIT, v, !NO_RELEASE_OF_SPLIT)
+
 short top;
-byte taken[JOBS];
+byte taken;  /* A bit for each job. They are numbered from one, so an empty slot is none. */
 byte finished;
 
-inline take(job) { d_step { taken[job]++; assert(taken[job] == 1) } }
-inline owner_lock() { atomic { empty(buffered) && memory[LOCK] == 0 -> memory[LOCK] = 1 } }
+inline take(job) { d_step { assert(job != 0 && (taken >> job & 1) == 0); taken = taken | 1 << job } }
+
+/* It only acquires, so it does not empty the buffer. */
+inline lock() { d_step { memory[LOCK] == 0; memory[LOCK] = 1 } }
 
 inline settle_and_unlock() {
   if
-  :: top >= load(SPLIT) && load(SPLIT) < load(BOTTOM) -> store(SPLIT, load(BOTTOM))
+  :: top >= load(SPLIT) && load(SPLIT) < load(BOTTOM) -> publish(load(BOTTOM))
   :: else
   fi;
   store(FLOOR, load(SPLIT));
   fence();
-  store(LOCK, 0)
+  store_release(LOCK, 0)
 }
 
-inline pop() {
+inline take_back() {
   youngest = load(BOTTOM) - 1;
-  store(BOTTOM, youngest);
+  set_bottom(youngest);
   if
   :: youngest >= load(FLOOR) -> won = true
   :: else ->
-     owner_lock();
+     lock();
      if
      :: youngest >= load(SPLIT) -> won = true
      :: else ->
-        store(SPLIT, youngest);
-#ifndef NO_FENCE_IN_PUBLIC_POP
+        publish(youngest);
+#if !NO_FENCE_IN_PUBLIC_POP
         fence();
 #endif
         seen = top;
         if
         :: seen < youngest -> won = true
         :: else ->
-           atomic { empty(buffered) -> won = (seen == youngest && top == seen); top = top + won };
-           store(SPLIT, youngest + 1);
-           store(BOTTOM, youngest + 1)
+           if
+           :: seen == youngest -> d_step { fence(); won = (top == seen); top = top + won }
+           :: else
+           fi;
+           publish(youngest + 1);
+           set_bottom(youngest + 1)
         fi
      fi;
      settle_and_unlock()
   fi;
+  atomic {
+    if :: won -> seen = load(SLOT + youngest); take(seen) :: else fi;
+    won = false; seen = 0; youngest = 0
+  }
+}
+
+inline take_oldest() {
+  lock();
   if
-  :: won -> seen = load(SLOT + youngest); take(seen)
+  :: top >= load(SPLIT) && load(SPLIT) < load(BOTTOM) ->
+     store(FLOOR, ALWAYS_SLOW);
+     publish(load(SPLIT) + 1)
   :: else
-  fi
+  fi;
+  atomic {
+    fence();
+    if :: top < memory[SPLIT] -> seen = memory[SLOT + top]; top++; take(seen); seen = 0 :: else fi
+  };
+  store_release(LOCK, 0)
+}
+
+inline append() {
+  atomic { store(SLOT + load(BOTTOM), pushed + 1); pushed++ };
+  set_bottom(load(BOTTOM) + 1)
 }
 
 active proctype owner() {
-  byte pushed; short youngest; short seen; bool won; bool slowly;
+  byte pushed; short youngest, seen; bool won;
   do
-  :: pushed < JOBS ->
-     if :: slowly = false :: slowly = true; owner_lock() fi;
-     store(SLOT + load(BOTTOM), pushed);
-     store(BOTTOM, load(BOTTOM) + 1);
-     pushed++;
-     if :: slowly -> settle_and_unlock() :: else fi
-  :: load(BOTTOM) > top -> pop()
+  :: pushed < JOBS -> append()
+  :: pushed < JOBS -> lock(); append(); settle_and_unlock()
+  :: load(BOTTOM) > top -> take_back()
+  :: load(BOTTOM) > top -> take_oldest()
   :: pushed == JOBS && load(BOTTOM) <= top -> break
   od;
   finished == 2;
-  assert(taken[0] == 1 && taken[1] == 1 && taken[2] == 1)
+  assert(taken == (1 << JOBS + 1) - 2)
 }
 
 active proctype thief() {
-  byte tries; short seen; short job; bool won;
+  byte tries; short seen, job; bool won;
   for (tries : 1 .. 2) {
     seen = top;
     if
     :: seen < memory[SPLIT] ->
        job = memory[SLOT + seen];
-       atomic { won = (top == seen); top = top + won };
-       if
-       :: won -> take(job); if :: memory[FLOOR] = ALWAYS_SLOW :: skip fi
-       :: else
-       fi
+       atomic {
+         won = (top == seen); top = top + won;
+         if :: won -> take(job) :: else fi;
+         job = 0; seen = 0
+       };
+       if :: won -> memory[FLOOR] = ALWAYS_SLOW :: skip fi
     :: else
-    fi
+    fi;
+    d_step { seen = 0; won = false }
   }
   finished++
 }
 
 active proctype monitor() {
   short bottom;
-  atomic { memory[LOCK] == 0 -> memory[LOCK] = 1 };
+  lock();
   memory[FLOOR] = ALWAYS_SLOW;
-#ifndef NO_MEMBARRIER
+#if !NO_MEMBARRIER
   fence();
 #endif
   bottom = memory[BOTTOM];
-  if
-  :: bottom > memory[SPLIT] -> memory[SPLIT] = bottom
-  :: else
-  fi;
-  memory[LOCK] = 0;
-  finished++
+  d_step {
+    if :: bottom > memory[SPLIT] -> memory[SPLIT] = bottom :: else fi;
+    bottom = 0
+  };
+  d_step { memory[LOCK] = 0; finished++ }
 }

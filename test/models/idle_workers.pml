@@ -34,7 +34,7 @@ active proctype producer() {
   byte jobs; byte chosen;
   for (jobs : 1 .. WORKERS) {
     store(QUEUED, jobs);
-#ifndef NO_FENCE_IN_NOTIFY
+#if !NO_FENCE_IN_NOTIFY
     fence();
 #endif
     notify()
@@ -49,7 +49,7 @@ proctype worker(byte self) {
   :: started == memory[QUEUED] ->
      atomic { listed[self] = true; searching-- };
      if
-#ifndef NO_LAST_LOOK
+#if !NO_LAST_LOOK
      :: started < memory[QUEUED]
      :: else ->
 #else
@@ -60,7 +60,7 @@ proctype worker(byte self) {
      atomic { searching = searching + listed[self]; listed[self] = false }
   od;
   atomic { searching--; was_last = (searching == 0) };
-#ifndef NO_RELAY
+#if !NO_RELAY
   if :: was_last && started < memory[QUEUED] -> notify() :: else fi
 #endif
 }

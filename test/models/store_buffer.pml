@@ -1,26 +1,60 @@
-/* Memory as one thread sees it under total store order: its stores wait in a queue, where its own
- * loads find them, and reach memory in order at any later time. Other threads use `memory` itself.
+/* Memory as one thread sees it on Arm: its stores wait in a buffer, where its own loads find them,
+ * and reach memory at any later time and in any order, except that stores to one cell keep theirs
+ * and a release store overtakes none. That allows all that x86 does. Loads are never reordered, so
+ * a missing acquire does not show. Other threads use `memory` itself.
  * Define CELLS before including this. */
 
+#define DEPTH 4
+
 short memory[CELLS];
-chan buffered = [4] of { byte, short };
-byte waiting[CELLS];
-short newest[CELLS];
-byte stored;
 
-#define load(cell) (waiting[cell] > 0 -> newest[cell] : memory[cell])
+typedef pending { byte cell; short value; bool is_release };
+pending buffer[DEPTH];
+byte buffered;
 
-#define store(cell, value) \
-  atomic { nfull(buffered) -> buffered ! (cell), (value); stored = (cell); \
-           newest[stored] = (value); waiting[stored]++; stored = 0 }
+#define holds(i, c) (i < buffered && buffer[i].cell == (c))
+#define load(c) \
+  (holds(3, c) -> buffer[3].value : (holds(2, c) -> buffer[2].value : \
+  (holds(1, c) -> buffer[1].value : (holds(0, c) -> buffer[0].value : memory[c]))))
 
-/* What a sequentially consistent store, a read-modify-write and a membarrier all bring about. */
-inline fence() { empty(buffered) }
+#define put(c, v, order) \
+  d_step { buffered < DEPTH; buffer[buffered].cell = (c); buffer[buffered].value = (v); \
+           buffer[buffered].is_release = order; buffered++ }
+#define store(c, v) put(c, v, false)
+#define store_release(c, v) put(c, v, true)
+
+/* What follows a sequentially consistent store, and what a membarrier brings about. */
+inline fence() { buffered == 0 }
+
+#define is_before(j, i) (j < i && buffer[j].cell == buffer[i].cell)
+#define may_drain(i) \
+  (i < buffered && (i == 0 || !buffer[i].is_release) && \
+   !is_before(0, i) && !is_before(1, i) && !is_before(2, i))
+
+inline drain_entry(i) {
+  d_step {
+    may_drain(i);
+    memory[buffer[i].cell] = buffer[i].value;
+    buffered--;
+    for (at : i .. buffered - 1) {
+      buffer[at].cell = buffer[at + 1].cell;
+      buffer[at].value = buffer[at + 1].value;
+      buffer[at].is_release = buffer[at + 1].is_release
+    }
+    buffer[buffered].cell = 0;
+    buffer[buffered].value = 0;
+    buffer[buffered].is_release = false;
+    at = 0
+  }
+}
 
 active proctype drain() {
-  byte cell; short value;
+  short at;
 end:
   do
-  :: atomic { buffered ? cell, value -> memory[cell] = value; waiting[cell]--; cell = 0; value = 0 }
+  :: drain_entry(0)
+  :: drain_entry(1)
+  :: drain_entry(2)
+  :: drain_entry(3)
   od
 }

@@ -1,9 +1,10 @@
 /* core/fiber.hpp: a task that waits twice, a source that completes each wait, and a canceller.
+ * The source may instead wake the task to retry, and then the wait begins again, cancelled or not.
  * Each wait ends once; it is undone or completed, never both; no thread touches a waiter that is
  * gone; and a cancelled task ends even if the source never completes. The slot's changes are
  * sequentially consistent read-modify-writes, so there is no store buffer here.
  *
- * Must fail with: NO_CLAIM NO_CLAIM_BY_PARKER
+ * Must fail with: NO_CLAIM NO_CLAIM_BY_PARKER NO_RETRY_IF_CANCELLED
  */
 
 #define CANCELLED 1
@@ -12,15 +13,17 @@
 #define CLAIMED 8
 #define WOKEN 16
 #define WITHDRAWABLE (CANCELLED | ATTACHED)
-#ifdef NO_CLAIM
+#if NO_CLAIM
 #define HOLDS_BACK 0
 #else
 #define HOLDS_BACK CLAIMED
 #endif
 
 byte slot;
-bool waiter_lives, is_enlisted, was_completed, was_undone;
-byte resumptions;
+bool waiter_lives, is_enlisted, was_completed, was_undone, must_retry;
+byte parkings, resumptions;
+/* The source serves nobody else until a task that it has roused comes back. */
+bool has_roused;
 
 inline change(set, clear) {
   d_step {
@@ -38,32 +41,54 @@ inline withdraw() {
   change((undone -> WOKEN : 0), CLAIMED)
 }
 
+inline park() {
+  parkings++;
+  change(ATTACHED | PARKED, 0);
+  if
+#if NO_CLAIM_BY_PARKER
+  :: took_claim -> change(0, CLAIMED)
+#else
+  :: took_claim -> withdraw()
+#endif
+  :: else
+  fi;
+  resumptions >= parkings;
+  assert(resumptions == parkings && (slot & ~CANCELLED) == 0)
+}
+
 active proctype task() {
   byte waits, after; bool took_claim, took_fiber, undone;
   for (waits : 1 .. 2) {
     atomic { waiter_lives = true; was_completed = false; was_undone = false };
     is_enlisted = true;
-    change(ATTACHED | PARKED, 0);
-    if
-#ifdef NO_CLAIM_BY_PARKER
-    :: took_claim -> change(0, CLAIMED)
-#else
-    :: took_claim -> withdraw()
-#endif
-    :: else
-    fi;
-    resumptions >= waits;
-    assert(resumptions == waits && was_completed != was_undone && (slot & ~CANCELLED) == 0);
+    park();
+    do
+    :: must_retry ->
+       must_retry = false;
+       if
+       :: NO_RETRY_IF_CANCELLED && (slot & CANCELLED) -> was_undone = true
+       :: atomic { has_roused = false; was_completed = true }
+       :: atomic { has_roused = false; is_enlisted = true }; park()
+       fi
+    :: else -> break
+    od;
+    assert(was_completed != was_undone && !has_roused);
     waiter_lives = false
   }
 }
 
 active proctype source() {
-  byte after; bool took_claim, took_fiber;
+  byte after, rousings; bool took_claim, took_fiber;
 end:
   do
   :: atomic { is_enlisted -> is_enlisted = false };
-     atomic { assert(waiter_lives); was_completed = true };
+     atomic {
+       assert(waiter_lives);
+       if
+       :: was_completed = true
+       :: rousings < 2 -> rousings++; has_roused = true; must_retry = true
+       fi
+     };
      change(WOKEN, 0)
   :: break
   od
