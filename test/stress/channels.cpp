@@ -186,6 +186,7 @@ task<> collect_post(mailbox& post) {
 task<> run_pipeline(plan& self) {
   constexpr std::array<std::size_t, 5> rooms{0, 0, 1, 2, unbounded};
   pipeline line{self.one_of(rooms), self.one_of(rooms)};
+  perhaps_bias(self, [&] { return line.boxes[0].size(); });
   const std::size_t senders = 1 + self.below(most_senders);
   const std::size_t receivers = 1 + self.below(3);
   const auto make = [&](std::size_t index) {

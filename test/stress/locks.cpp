@@ -118,6 +118,7 @@ task<> hold_lock(plan& self) {
 
 task<> contend(plan& self) {
   if (const std::optional<std::size_t> index = choose_lock(self)) {
+    perhaps_bias(self, [&] { visit{self.shared(), *index, self}.try_once(); });
     const auto make = [&](std::size_t rival) { return visit_often(self.part(rival), *index); };
     co_await when_all(2 + self.below(4), make);
   }

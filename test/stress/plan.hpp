@@ -12,6 +12,7 @@
 #include "stress/dice.hpp"
 #include "stress/world.hpp"
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -74,6 +75,14 @@ task<bool> within_a_moment(dice& chance, task<> work);
 
 /// Lets time pass, in one of many ways.
 task<> dawdle(dice& chance);
+
+/// Now and then, takes a spin lock so often in a row that it becomes biased to this worker.
+void perhaps_bias(dice& chance, std::invocable auto take_lock) {
+  const std::size_t times = chance.one_in(8) ? detail::biased_lock::first_streak + 2 : 0;
+  for (std::size_t i = 0; i < times; ++i) {
+    static_cast<void>(take_lock());
+  }
+}
 
 using activity = task<> (*)(plan& self);
 
