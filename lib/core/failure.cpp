@@ -32,6 +32,14 @@ failure failure::holding(std::error_code code, std::string context,
 failure::failure(std::error_code code, std::string context) noexcept
     : failure{holding(code, std::move(context), nullptr)} {}
 
+failure failure::copying(std::error_code code, const char* context) noexcept {
+  try {
+    return holding(code, context, nullptr);
+  } catch (const std::bad_alloc&) {
+    return current_exception();
+  }
+}
+
 failure failure::current_exception() noexcept {
   // Asking the ABI for the type saves a rethrow, which would double the cost of unwinding a task.
   const std::type_info* const type = abi::__cxa_current_exception_type();

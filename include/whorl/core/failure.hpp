@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -21,6 +22,15 @@ class [[nodiscard]] failure {
   failure(std::error_code code, std::string context) noexcept;
   failure(std::errc code, std::string context) noexcept
       : failure{std::make_error_code(code), std::move(context)} {}
+
+  /// The same for a literal, which is safe in `noexcept` code: if there is no memory to copy it,
+  /// the failure is a `std::bad_alloc`.
+  template <std::size_t Size>
+  failure(std::error_code code, const char (&context)[Size]) noexcept
+      : failure{copying(code, context)} {}
+  template <std::size_t Size>
+  failure(std::errc code, const char (&context)[Size]) noexcept
+      : failure{std::make_error_code(code), context} {}
 
   static failure cancellation() noexcept { return failure{cancelled_word}; }
 
@@ -66,6 +76,7 @@ class [[nodiscard]] failure {
   explicit failure(std::uintptr_t word) noexcept : word_{word} {}
   static failure holding(std::error_code code, std::string context,
                          std::exception_ptr thrown) noexcept;
+  static failure copying(std::error_code code, const char* context) noexcept;
   static void release(std::uintptr_t word) noexcept;
   record* read() const noexcept;
 
