@@ -29,12 +29,14 @@ class condition_variable::sleep_operation final : public queued_operation<> {
 fallible<> condition_variable::wait(mutex::guard& held) {
   detail::expects(held.owns_lock(), "condition_variable::wait needs a guard that holds its mutex");
   mutex& lock = *held.owner_;
+  // Made first, so that a lack of memory cannot keep the caller from getting the mutex back.
+  fallible<mutex::guard> relocking = shield(lock.lock());
   outcome<> notified = co_await attempt(sleep_operation{waiters_, held});
   if (!held.owns_lock()) {
     if (std::optional<mutex::guard> again = lock.try_lock()) {
       held = std::move(*again);
     } else {
-      held = co_await shield(lock.lock());
+      held = co_await std::move(relocking);
     }
   }
   co_return std::move(notified);

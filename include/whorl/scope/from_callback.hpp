@@ -53,13 +53,15 @@ fallible<T> run_callback(Start start) {
     co_return waited.take_error();
   }
   const auto state = std::make_shared<callback_state<T>>();
+  // Made first, so that a lack of memory cannot leave the operation running without this task.
+  fallible<> waiting_on = whorl::shield(callback_slot::wait{*state});
   auto hook = detail::start_with_hook(start, callback<T>{state});
   waited = co_await whorl::attempt(callback_slot::wait{*state});
   if (!waited) {
     if (!state->is_claimed() && detail::calls_off(hook) && state->claim()) {
       co_return failure::cancellation();
     }
-    co_await whorl::shield(callback_slot::wait{*state});
+    co_await std::move(waiting_on);
     // An error that only echoes the hook is the task's own cancellation.
     if (!state->result && state->result.error().code() == std::errc::operation_canceled) {
       co_return failure::cancellation();

@@ -12,13 +12,15 @@ namespace detail {
 
 template <class T, class Cleanup>
 fallible<T> run_with_cleanup(task<T> body, Cleanup cleanup) {
+  // Made first, so that a lack of memory afterwards cannot skip it.
+  auto cleaning = whorl::shield(await_call(cleanup));
   outcome<T> ended = failure::cancellation();
   try {
     ended = co_await whorl::attempt(std::move(body));
   } catch (...) {  // The body is empty, or moving its value threw.
     ended.fail(failure::current_exception());
   }
-  auto cleaned = co_await whorl::attempt(whorl::shield(await_call(cleanup)));
+  auto cleaned = co_await whorl::attempt(std::move(cleaning));
   if (!cleaned) {
     if (ended || ended.is_cancellation()) {
       co_return cleaned.take_error();
