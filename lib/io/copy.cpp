@@ -8,6 +8,8 @@
 #include <whorl/scope/when_all.hpp>
 #include <whorl/time/sleep.hpp>
 
+#include "io/system_failure.hpp"
+
 #include <fmt/format.h>
 
 #include <atomic>
@@ -57,7 +59,10 @@ class running_relay {
       }
       note_activity();
       is_open = wrote && !*ended;
-      if (!wrote) {
+      // After any other error the peer has gone, so the opposite way ends by itself.
+      if (!wrote && is_shortage(wrote.error())) {
+        stop(wrote.take_error());
+      } else if (!wrote) {
         note(wrote.take_error());
       }
     }

@@ -9,6 +9,8 @@
 #include <whorl/time/sleep.hpp>
 #include <whorl/time/timeout.hpp>
 
+#include "io/system_failure.hpp"
+
 #include <algorithm>
 
 namespace whorl::detail {
@@ -39,8 +41,9 @@ class telling_shield final : public enclosure {
 /// Any other error is a shortage, or belongs to the connection that was being accepted.
 bool ends_accepting(failure& why) noexcept {
   const std::error_code code = why.code();
-  return !code || code == std::errc::bad_file_descriptor || code == std::errc::invalid_argument ||
-         code == std::errc::not_a_socket;
+  return code ? code == std::errc::bad_file_descriptor || code == std::errc::invalid_argument ||
+                    code == std::errc::not_a_socket
+              : !is_shortage(why);
 }
 
 error_handler runtime_error_handler() {
@@ -73,11 +76,12 @@ class running_server {
 
  private:
   task<> supervise(scope& handlers) {
+    // Holding every place means that no handler is left. This is made first, so that a lack of
+    // memory cannot cost the handlers their grace.
+    auto draining = with_timeout(options_.grace, places_.acquire(options_.max_connections));
     std::ignore = co_await race(stop_.wait(), accept_all(handlers));
     source_->close();
-    // Holding every place means that no handler is left.
-    std::ignore =
-        co_await attempt(with_timeout(options_.grace, places_.acquire(options_.max_connections)));
+    std::ignore = co_await attempt(std::move(draining));
     handlers.cancel();
   }
 
@@ -88,7 +92,12 @@ class running_server {
       if (!place) {
         co_return place.take_error();
       }
-      outcome<> accepted = co_await attempt(source_->accept_into(handlers, std::move(*place)));
+      outcome<> accepted;
+      try {
+        accepted = co_await attempt(source_->accept_into(handlers, std::move(*place)));
+      } catch (const std::bad_alloc&) {
+        accepted.fail(failure::current_exception());
+      }
       if (accepted) {
         back_off = shortest_back_off;
         continue;

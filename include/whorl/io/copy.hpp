@@ -54,9 +54,9 @@ fallible<std::uint64_t> copy(Source& from, Sink& to) {
 /// `shutdown_write`, and the opposite way stays open.
 ///
 /// Throws `system_error(timed_out)` once no read or write has ended for `idle_timeout`, and
-/// otherwise the first error of either stream. A failed read ends the relay at once. After a failed
-/// write, what that peer had already sent is delivered first. Cancelling it drops what is on its
-/// way.
+/// otherwise the first error of either stream. A failed read, or a lack of memory, ends the relay
+/// at once. After a failed write, what that peer had already sent is delivered first. Cancelling it
+/// drops what is on its way.
 template <stream First, stream Second>
 fallible<relay_totals> relay(First& first, Second& second,
                              clock::duration idle_timeout = clock::duration::max()) {
