@@ -23,7 +23,8 @@ class file_copy {
       : from_{&from}, to_{&to} {}
 
   outcome<std::uint64_t> run(const std::stop_token& stop) {
-    source_ = unique_fd{::open(from_->c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+    source_ =
+        unique_fd{detail::open_retrying(*from_, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
     if (!source_ || ::fstat(source_.get(), &status_) < 0) {
       return detail::failure_of(detail::last_error(), "open", from_->native());
     }
@@ -62,7 +63,7 @@ class file_copy {
       const std::size_t wanted = has_holes ? skip_hole(at, buffer.size()) : buffer.size();
       const ssize_t count = TEMP_FAILURE_RETRY(::pread(source_.get(), buffer.data(), wanted, at));
       // The truncation makes the hole that a file may end in.
-      if (count < 0 || (count == 0 && ::ftruncate(target_.fd(), at) < 0)) {
+      if (count < 0 || (count == 0 && TEMP_FAILURE_RETRY(::ftruncate(target_.fd(), at)) < 0)) {
         return fail(detail::last_error());
       }
       if (count == 0) {

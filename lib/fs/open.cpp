@@ -47,10 +47,7 @@ fallible<opened_file> open_path(const std::filesystem::path& path, int flags, mo
       co_return inspect_opened(fd, path);
     }
   }
-  const auto job = [&] {
-    const auto fd = TEMP_FAILURE_RETRY(::open(path.c_str(), flags, mode));
-    return inspect_opened(static_cast<int>(fd), path);
-  };
+  const auto job = [&] { return inspect_opened(open_retrying(path, flags, mode), path); };
   co_return co_await attempt(on_disk_thread(job));
 }
 

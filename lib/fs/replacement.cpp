@@ -1,5 +1,6 @@
 #include "fs/replacement.hpp"
 
+#include "fs/system.hpp"
 #include "io/system_failure.hpp"
 
 #include <fcntl.h>
@@ -68,8 +69,8 @@ std::error_code replacement::create(mode_t mode) {
   }
   std::random_device random;
   std::filesystem::path name = directory() / fmt::format(".tmp-{:08x}{:08x}", random(), random());
-  const int fd = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                        old_ ? S_IRUSR | S_IWUSR : mode);
+  constexpr int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+  const int fd = open_retrying(name, flags, old_ ? S_IRUSR | S_IWUSR : mode);
   if (fd < 0) {
     return last_error();
   }
@@ -106,8 +107,8 @@ std::error_code replacement::commit(durability wanted) {
       return last_error();
     }
   }
-  if ((wanted == durability::synced && ::fsync(fd()) < 0) || ::close(file_.release()) < 0 ||
-      ::rename(temporary_.c_str(), target_.c_str()) < 0) {
+  if ((wanted == durability::synced && TEMP_FAILURE_RETRY(::fsync(fd())) < 0) ||
+      ::close(file_.release()) < 0 || ::rename(temporary_.c_str(), target_.c_str()) < 0) {
     return last_error();
   }
   temporary_.clear();
@@ -115,9 +116,9 @@ std::error_code replacement::commit(durability wanted) {
 }
 
 std::error_code replacement::sync_directory() const {
-  const unique_fd parent{::open(directory().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  const unique_fd parent{open_retrying(directory(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   // EINVAL comes from file systems that have no such thing as syncing a directory.
-  if (!parent || (::fsync(parent.get()) < 0 && errno != EINVAL)) {
+  if (!parent || (TEMP_FAILURE_RETRY(::fsync(parent.get())) < 0 && errno != EINVAL)) {
     return last_error();
   }
   return {};

@@ -1,6 +1,8 @@
 #include "fs/system.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -9,6 +11,10 @@ namespace whorl::detail {
 failure refuse_nul(std::string_view operation, const std::filesystem::path& path) {
   return {std::errc::invalid_argument,
           fmt::format("{} {}: the path goes on after a NUL byte", operation, path.c_str())};
+}
+
+int open_retrying(const std::filesystem::path& path, int flags, mode_t mode) noexcept {
+  return static_cast<int>(TEMP_FAILURE_RETRY(::open(path.c_str(), flags, mode)));
 }
 
 std::filesystem::file_type type_of(mode_t mode) noexcept {

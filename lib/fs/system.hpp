@@ -17,6 +17,10 @@ namespace whorl::detail {
 
 failure refuse_nul(std::string_view operation, const std::filesystem::path& path);
 
+/// As `open`, but a signal does not end it.
+[[nodiscard]] int open_retrying(const std::filesystem::path& path, int flags,
+                                mode_t mode = 0) noexcept;
+
 [[nodiscard]] std::filesystem::file_type type_of(mode_t mode) noexcept;
 [[nodiscard]] fs::file_info info_of(const struct ::stat& status) noexcept;
 
