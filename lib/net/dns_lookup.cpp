@@ -55,10 +55,11 @@ class ares_lookup {
     ares_addrinfo_hints hints{};
     hints.ai_family = AF_UNSPEC;
     hints.ai_flags = ARES_AI_NOSORT;
+    errno = 0;
     ::ares_getaddrinfo(channel_.get(), name.c_str(), nullptr, &hints, take_answer, this);
   }
 
-  [[nodiscard]] bool is_done() const noexcept { return status_.has_value(); }
+  [[nodiscard]] bool is_done() const noexcept { return status_.has_value() || shortage_; }
   [[nodiscard]] int fd() const noexcept { return sockets_.get(); }
 
   /// How long until c-ares wants to ask again, or to give up.
@@ -70,6 +71,7 @@ class ares_lookup {
   }
 
   void advance() noexcept {
+    errno = 0;
     std::array<epoll_event, 8> events{};
     const int count = ::epoll_wait(fd(), events.data(), events.size(), 0);
     for (const epoll_event& event : std::span{events}.first(std::max(count, 0))) {
@@ -89,6 +91,9 @@ class ares_lookup {
     }
     if (!found.empty()) {
       return found;
+    }
+    if (shortage_) {
+      return failure_of(shortage_, "resolve", name);
     }
     const int status = status_.value_or(ARES_ECANCELLED);
     const std::error_code code = code_of_ares_status(status);
@@ -126,26 +131,33 @@ class ares_lookup {
     return ::ares_set_servers_ports_csv(opened, list.c_str());
   }
 
-  /// A socket that cannot be watched is one whose queries time out.
   static void watch_socket(void* lookup, ares_socket_t socket, int reads, int writes) noexcept {
     const int set = static_cast<ares_lookup*>(lookup)->fd();
     epoll_event wanted{.events = (reads != 0 ? EPOLLIN : 0U) | (writes != 0 ? EPOLLOUT : 0U),
                        .data = {.fd = socket}};
     if (wanted.events == 0) {
       ::epoll_ctl(set, EPOLL_CTL_DEL, socket, nullptr);
-    } else if (::epoll_ctl(set, EPOLL_CTL_ADD, socket, &wanted) < 0) {
-      ::epoll_ctl(set, EPOLL_CTL_MOD, socket, &wanted);
+    } else if (::epoll_ctl(set, EPOLL_CTL_ADD, socket, &wanted) < 0 &&
+               (errno != EEXIST || ::epoll_ctl(set, EPOLL_CTL_MOD, socket, &wanted) < 0)) {
+      static_cast<ares_lookup*>(lookup)->shortage_ = last_error();
     }
   }
 
   static void take_answer(void* lookup, int status, int /*timeouts*/,
                           ares_addrinfo* answer) noexcept {
-    static_cast<ares_lookup*>(lookup)->status_ = status;
-    static_cast<ares_lookup*>(lookup)->answer_.reset(answer);
+    ares_lookup& self = *static_cast<ares_lookup*>(lookup);
+    // c-ares has one status for a server that refuses and for a socket that it could not open.
+    if (status == ARES_ECONNREFUSED && (errno == EMFILE || errno == ENFILE)) {
+      self.shortage_ = last_error();
+    }
+    self.status_ = status;
+    self.answer_.reset(answer);
   }
 
   unique_fd sockets_;
   std::optional<int> status_;
+  /// What the system has refused this lookup, which no server is to blame for.
+  std::error_code shortage_;
   std::unique_ptr<ares_addrinfo, ares_deleter> answer_;
   /// Last, because destroying it calls back.
   std::unique_ptr<std::remove_pointer_t<ares_channel>, ares_deleter> channel_;

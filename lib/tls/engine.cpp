@@ -29,6 +29,7 @@ int add_outgoing(BIO* bio, const char* bytes, std::size_t size, std::size_t* add
   try {
     engine_of(bio).outgoing.append(std::as_bytes(std::span{bytes, size}));
   } catch (const std::bad_alloc&) {
+    engine_of(bio).is_out_of_memory = true;
     return 0;
   }
   *added = size;
@@ -109,6 +110,12 @@ tls_engine::status tls_engine::step(Call call) {
     ERR_clear_error();
   }
   const int returned = call();
+  if (is_out_of_memory) {
+    ERR_clear_error();
+    problem_.code = std::make_error_code(std::errc::not_enough_memory);
+    problem_.reason = "no memory";
+    return status::failed;
+  }
   if (returned > 0) {
     return status::done;
   }

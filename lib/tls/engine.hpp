@@ -58,6 +58,8 @@ class tls_engine {
 
   byte_queue incoming;
   byte_queue outgoing;
+  /// Set when `outgoing` could not grow, which OpenSSL takes for a broken transport.
+  bool is_out_of_memory = false;
 
  private:
   /// Makes one call of OpenSSL, which gives a positive number on success.
