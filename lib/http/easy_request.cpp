@@ -8,9 +8,11 @@
 namespace whorl::detail {
 namespace {
 
-/// Older libcurls let child processes inherit their sockets.
-curl_socket_t open_socket(void* /*context*/, curlsocktype /*purpose*/, curl_sockaddr* address) {
-  return ::socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+/// Older libcurls let child processes inherit their sockets, and forget why there is none.
+curl_socket_t open_socket(void* error, curlsocktype /*purpose*/, curl_sockaddr* address) {
+  const int made = ::socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+  *static_cast<int*>(error) = made < 0 ? errno : 0;
+  return made;
 }
 
 http::version version_of(long code) noexcept {
@@ -31,6 +33,8 @@ std::error_code error_of(CURLcode code) noexcept {
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_RESOLVE_PROXY:
       return net::dns_errc::not_found;
+    case CURLE_OUT_OF_MEMORY:
+      return std::make_error_code(std::errc::not_enough_memory);
     case CURLE_OPERATION_TIMEDOUT:
       return std::make_error_code(std::errc::timed_out);
     case CURLE_PEER_FAILED_VERIFICATION:
@@ -72,6 +76,7 @@ easy_request::easy_request(const http_hop& hop, const http_route& route,
 void easy_request::set_connection(const http::url& url, const http_route& route) {
   set(CURLOPT_URL, url.text().c_str());
   set(CURLOPT_OPENSOCKETFUNCTION, open_socket);
+  set(CURLOPT_OPENSOCKETDATA, &socket_error_);
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   // The first handshake with a host shows whether the others can share its connection. If they
   // cannot, newer libcurls go on waiting until that whole transfer has ended.
@@ -164,7 +169,8 @@ std::optional<std::uint64_t> easy_request::announced_size() const noexcept {
 
 std::error_code easy_request::cause_of(CURLcode code) const noexcept {
   // After any other failure, the number may be left from an address that was tried in vain.
-  const auto number = static_cast<int>(info<long>(CURLINFO_OS_ERRNO));
+  const auto noted = static_cast<int>(info<long>(CURLINFO_OS_ERRNO));
+  const int number = noted != 0 ? noted : socket_error_;
   if (code == CURLE_COULDNT_CONNECT && number != 0) {
     return {number, std::generic_category()};
   }

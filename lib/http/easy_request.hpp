@@ -68,6 +68,7 @@ class easy_request {
   curl_lines headers_;
   curl_lines addresses_;
   std::array<char, CURL_ERROR_SIZE> account_{};
+  int socket_error_ = 0;
   easy_handle handle_{allocated(curl_easy_init())};
 };
 

@@ -38,26 +38,38 @@ http_engine::http_engine(sharing connections, std::size_t max_connections)
   curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, this);
 }
 
-void http_engine::start(std::shared_ptr<http_transfer> transfer) {
-  leave({&http_engine::add, std::move(transfer)});
+void http_engine::start(std::shared_ptr<http_transfer> transfer) noexcept {
+  leave(std::move(transfer), &orders::add);
 }
 
-void http_engine::resume(std::shared_ptr<http_transfer> transfer) {
-  leave({&http_engine::unpause, std::move(transfer)});
+void http_engine::resume(std::shared_ptr<http_transfer> transfer) noexcept {
+  leave(std::move(transfer), &orders::unpause);
 }
 
 void http_engine::abort(std::shared_ptr<http_transfer> transfer) noexcept {
-  leave({&http_engine::remove, std::move(transfer)});
+  leave(std::move(transfer), &orders::remove);
   settle_orders();
 }
 
-void http_engine::leave(order given) {
-  orders_.try_send(std::move(given)).value();
+void http_engine::leave(std::shared_ptr<http_transfer> transfer, bool orders::* order) noexcept {
+  {
+    const std::lock_guard lock{orders_mutex_};
+    transfer->pending.*order = true;
+    if (!std::exchange(transfer->pending.is_in_line, true)) {
+      http_transfer* const before = std::exchange(last_ordered_, transfer.get());
+      (first_ordered_ ? before->pending.next : first_ordered_) = std::move(transfer);
+    }
+  }
   doorbell_.set();
 }
 
+bool http_engine::has_orders() noexcept {
+  const std::lock_guard lock{orders_mutex_};
+  return first_ordered_ != nullptr;
+}
+
 void http_engine::settle_orders() noexcept {
-  while (orders_.size() != 0) {
+  while (has_orders()) {
     const std::optional<mutex::guard> turn = driving_.try_lock();
     if (!turn) {
       return;
@@ -112,14 +124,31 @@ bool http_engine::step() {
   return count != 0;
 }
 
-void http_engine::carry_out_orders() {
-  while (result<order> next = orders_.try_receive()) {
-    (this->*next->carry_out)(next->transfer);
+void http_engine::carry_out_orders() noexcept {
+  for (std::unique_lock lock{orders_mutex_}; first_ordered_; lock.lock()) {
+    const std::shared_ptr<http_transfer> transfer = std::move(first_ordered_);
+    orders given = std::exchange(transfer->pending, {});
+    first_ordered_ = std::move(given.next);
+    lock.unlock();
+    if (given.add) {
+      add(transfer);
+    }
+    if (given.unpause) {
+      unpause(transfer);
+    }
+    if (given.remove) {
+      remove(transfer);
+    }
   }
 }
 
 void http_engine::add(const std::shared_ptr<http_transfer>& transfer) {
-  transfers_.emplace(transfer->handle(), transfer);
+  try {
+    transfers_.emplace(transfer->handle(), transfer);
+  } catch (const std::bad_alloc&) {
+    transfer->finish(CURLE_OUT_OF_MEMORY);
+    return;
+  }
   if (curl_multi_add_handle(multi_.get(), transfer->handle()) != CURLM_OK) {
     finish(transfer->handle(), CURLE_FAILED_INIT);
   }
@@ -145,20 +174,20 @@ void http_engine::act(curl_socket_t socket, int events) {
   }
   // Memory or epoll's watches have run out, and libcurl promises nothing more of any transfer.
   while (verdict != CURLM_OK && !transfers_.empty()) {
-    finish(transfers_.begin()->first, CURLE_OUT_OF_MEMORY);
+    finish(transfers_.begin()->first, CURLE_OUT_OF_MEMORY, watch_error_);
   }
 }
 
-void http_engine::finish(CURL* handle, CURLcode code) {
+void http_engine::finish(CURL* handle, CURLcode code, std::error_code cause) {
   if (const auto entry = transfers_.extract(handle)) {
     curl_multi_remove_handle(multi_.get(), handle);
-    entry.mapped()->finish(code);
+    entry.mapped()->finish(code, cause);
   }
 }
 
 int http_engine::on_socket(CURL* /*handle*/, curl_socket_t socket, int wanted, void* self,
                            void* mark) {
-  const http_engine& engine = *static_cast<http_engine*>(self);
+  http_engine& engine = *static_cast<http_engine*>(self);
   if (wanted == CURL_POLL_REMOVE) {
     ::epoll_ctl(engine.sockets_.get(), EPOLL_CTL_DEL, socket, nullptr);
     return 0;
@@ -171,7 +200,9 @@ int http_engine::on_socket(CURL* /*handle*/, curl_socket_t socket, int wanted, v
     return 0;
   }
   curl_multi_assign(engine.multi_.get(), socket, self);
-  return ::epoll_ctl(engine.sockets_.get(), EPOLL_CTL_ADD, socket, &interest);
+  const int added = ::epoll_ctl(engine.sockets_.get(), EPOLL_CTL_ADD, socket, &interest);
+  engine.watch_error_.assign(added < 0 ? errno : 0, std::generic_category());
+  return added;
 }
 
 int http_engine::on_timer(CURLM* /*multi*/, long milliseconds, void* self) {

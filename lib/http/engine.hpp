@@ -14,7 +14,6 @@
 #include <whorl/base/clock.hpp>
 #include <whorl/base/unique_fd.hpp>
 #include <whorl/core/fallible.hpp>
-#include <whorl/sync/channel.hpp>
 #include <whorl/sync/event.hpp>
 #include <whorl/sync/mutex.hpp>
 
@@ -24,6 +23,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <unordered_map>
 
 namespace whorl::detail {
@@ -38,39 +38,42 @@ class http_engine {
 
   /// Any thread may call these. A transfer that has been started must finish or be aborted before
   /// the engine ends.
-  void start(std::shared_ptr<http_transfer> transfer);
-  void resume(std::shared_ptr<http_transfer> transfer);
+  void start(std::shared_ptr<http_transfer> transfer) noexcept;
+  void resume(std::shared_ptr<http_transfer> transfer) noexcept;
   void abort(std::shared_ptr<http_transfer> transfer) noexcept;
 
   /// Keeps the transfers going until one of them sets `awaited`.
   fallible<> work_until(event& awaited);
 
  private:
-  struct order {
-    void (http_engine::*carry_out)(const std::shared_ptr<http_transfer>&);
-    std::shared_ptr<http_transfer> transfer;
-  };
+  using orders = http_transfer::orders;
 
-  void leave(order given);
+  void leave(std::shared_ptr<http_transfer> transfer, bool orders::* order) noexcept;
+  [[nodiscard]] bool has_orders() noexcept;
   void settle_orders() noexcept;
   fallible<> drive_until(event& awaited);
 
   // These need `driving_`.
   bool step();
-  void carry_out_orders();
+  void carry_out_orders() noexcept;
   void add(const std::shared_ptr<http_transfer>& transfer);
   void unpause(const std::shared_ptr<http_transfer>& transfer);
   void remove(const std::shared_ptr<http_transfer>& transfer);
   void act(curl_socket_t socket, int events);
-  void finish(CURL* handle, CURLcode code);
+  void finish(CURL* handle, CURLcode code, std::error_code cause = {});
   static int on_socket(CURL* handle, curl_socket_t socket, int wanted, void* self, void* mark);
   static int on_timer(CURLM* multi, long milliseconds, void* self);
 
-  channel<order> orders_{unbounded};
+  /// Guards the line of transfers that have orders, and each one's `pending`.
+  std::mutex orders_mutex_;
+  std::shared_ptr<http_transfer> first_ordered_;
+  http_transfer* last_ordered_ = nullptr;
   event doorbell_;
   mutex driving_;
 
   unique_fd sockets_;
+  /// Why the last socket could not be added to `sockets_`, if it could not.
+  std::error_code watch_error_;
   clock::time_point deadline_ = clock::time_point::max();
   std::unordered_map<CURL*, std::shared_ptr<http_transfer>> transfers_;
   /// Last, since its end may call back.

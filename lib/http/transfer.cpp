@@ -144,12 +144,12 @@ void http_transfer::announce() noexcept {
   }
 }
 
-void http_transfer::finish(CURLcode code) noexcept {
+void http_transfer::finish(CURLcode code, std::error_code cause) noexcept {
   {
     const std::lock_guard lock{mutex_};
     try {
       if (!failure_ && code != CURLE_OK) {
-        failure_ = hop_.failed(easy_->cause_of(code), easy_->account_of(code));
+        failure_ = hop_.failed(cause ? cause : easy_->cause_of(code), easy_->account_of(code));
       } else if (!failure_ && !has_had_head_) {
         failure_ = hop_.failed(http::errc::connection_lost, "the headers were cut short");
       }

@@ -49,7 +49,7 @@ class http_transfer {
   [[nodiscard]] CURL* handle() const noexcept { return easy_ ? easy_->handle() : nullptr; }
 
   /// Ends the transfer, whose handle must have left the engine.
-  void finish(CURLcode code) noexcept;
+  void finish(CURLcode code, std::error_code cause = {}) noexcept;
 
   // The owner's side. Those that give a `bool` say whether the transfer must be resumed.
 
@@ -69,6 +69,17 @@ class http_transfer {
   /// Once the goal is `bytes` or `end`, and has been reached. At most `most` bytes, and none at the
   /// end of the body.
   outcome<std::string> take_body(std::size_t most);
+
+  /// What the engine is to do with this transfer. It is kept here so that an order, and above all
+  /// an abort, needs no memory.
+  struct orders {
+    bool add = false;
+    bool unpause = false;
+    bool remove = false;
+    bool is_in_line = false;
+    std::shared_ptr<http_transfer> next;
+  };
+  orders pending;
 
  private:
   enum class upload : std::uint8_t {
