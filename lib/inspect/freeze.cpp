@@ -5,6 +5,7 @@
 #include "core/worker_registration.hpp"
 #include "inspect/probe.hpp"
 
+#include <array>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -30,8 +31,10 @@ struct meeting {
 };
 
 meeting& the_meeting() {
-  // Never destroyed: workers may outlive this file's statics.
-  static meeting& only = *new meeting;
+  // Never destroyed: workers may outlive this file's statics. Not on the heap: nothing here may
+  // throw.
+  alignas(meeting) static std::array<std::byte, sizeof(meeting)> room;
+  static meeting& only = *::new (room.data()) meeting;
   return only;
 }
 

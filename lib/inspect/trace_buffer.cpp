@@ -36,8 +36,10 @@ struct trace_store {
 constinit std::atomic<bool> trace_is_open{false};
 
 trace_store& the_store() {
-  // Never destroyed: workers may outlive this file's statics.
-  static trace_store& only = *new trace_store;
+  // Never destroyed: workers may outlive this file's statics. Not on the heap: nothing here may
+  // throw.
+  alignas(trace_store) static std::array<std::byte, sizeof(trace_store)> room;
+  static trace_store& only = *::new (room.data()) trace_store;
   return only;
 }
 

@@ -20,7 +20,11 @@
 namespace whorl::detail {
 namespace {
 
-using json = nlohmann::json;
+/// A JSON string. Objects are not built with this library, as destroying one allocates. A name may
+/// be any bytes, and a wait's text may have been cut within a character.
+std::string json_string(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
 
 class event_writer {
  public:
@@ -39,7 +43,8 @@ class event_writer {
         add_wake_up(event);
         break;
       case trace_event::kind::steal:
-        emit("i", "steal", "steal", event, {{"s", "t"}, {"args", {{"jobs", event.amount}}}});
+        emit("i", "steal", "steal", event,
+             fmt::format(R"("s":"t","args":{{"jobs":{}}})", event.amount));
         break;
     }
   }
@@ -58,16 +63,10 @@ class event_writer {
   };
 
   void emit(const char* phase, const char* category, std::string_view name, const trace_event& at,
-            json event) {
-    event["ph"] = phase;
-    event["cat"] = category;
-    event["name"] = name;
-    event["ts"] = microseconds(at.time - origin_);
-    event["pid"] = process_;
-    event["tid"] = at.thread;
-    out_->put(std::exchange(separator_, ",\n"));
-    // A name may be any bytes, and a wait's text may have been cut within a character.
-    out_->put(event.dump(-1, ' ', false, json::error_handler_t::replace));
+            std::string_view further_members) {
+    out_->put(fmt::format(R"({}{{"ph":"{}","cat":"{}","name":{},"ts":{},"pid":{},"tid":{},{}}})",
+                          std::exchange(separator_, ",\n"), phase, category, json_string(name),
+                          microseconds(at.time - origin_), process_, at.thread, further_members));
   }
 
   static double microseconds(std::int64_t nanoseconds) noexcept {
@@ -76,7 +75,6 @@ class event_writer {
   static std::string_view text_of(const trace_event& wait) noexcept {
     return {wait.text.data(), wait.amount};
   }
-  static std::string id_of(const trace_event& event) { return fmt::format("{:#x}", event.fiber); }
 
   const task_names& names_of(const trace_event& run) {
     const auto [known, is_new] = names_.try_emplace(run.code);
@@ -91,27 +89,30 @@ class event_writer {
   void add_run(const trace_event& run) {
     const task_names& names = names_of(run);
     emit("X", "run", names.task, run,
-         {{"dur", microseconds(static_cast<std::int64_t>(run.amount))},
-          {"args", {{"task", id_of(run)}, {"resumed in", names.chain}}}});
+         fmt::format(R"("dur":{},"args":{{"task":"{:#x}","resumed in":{}}})",
+                     microseconds(static_cast<std::int64_t>(run.amount)), run.fiber,
+                     json_string(names.chain)));
     const pending before = std::exchange(fibers_[run.fiber], {});
     if (before.wake_up != nullptr) {
-      emit("s", "wake-up", "wake-up", *before.wake_up, {{"id", ++last_id_}});
-      emit("f", "wake-up", "wake-up", run, {{"id", last_id_}, {"bp", "e"}});
+      emit("s", "wake-up", "wake-up", *before.wake_up, fmt::format(R"("id":{})", ++last_id_));
+      emit("f", "wake-up", "wake-up", run, fmt::format(R"("id":{},"bp":"e")", last_id_));
     }
   }
 
   void add_wait(const trace_event& wait) {
     fibers_[wait.fiber] = {.wait = &wait, .wait_id = ++last_id_};
-    emit("b", "wait", text_of(wait), wait, {{"id", last_id_}, {"args", {{"task", id_of(wait)}}}});
+    emit("b", "wait", text_of(wait), wait,
+         fmt::format(R"("id":{},"args":{{"task":"{:#x}"}})", last_id_, wait.fiber));
   }
 
   void add_wake_up(const trace_event& wake_up) {
     pending& fiber = fibers_[wake_up.fiber];
     if (const trace_event* const wait = std::exchange(fiber.wait, nullptr)) {
-      emit("e", "wait", text_of(*wait), wake_up, {{"id", fiber.wait_id}});
+      emit("e", "wait", text_of(*wait), wake_up, fmt::format(R"("id":{})", fiber.wait_id));
     }
     // A slice of no length, since an arrow must start from a slice, and a timer fires outside any.
-    emit("X", "wake-up", "wake-up", wake_up, {{"dur", 0}, {"args", {{"task", id_of(wake_up)}}}});
+    emit("X", "wake-up", "wake-up", wake_up,
+         fmt::format(R"("dur":0,"args":{{"task":"{:#x}"}})", wake_up.fiber));
     fiber.wake_up = &wake_up;
   }
 
@@ -156,7 +157,7 @@ void trace_file::write(const trace_buffer::contents& recorded) {
   for (const trace_event* const event : events) {
     writer.add(*event);
   }
-  put("\n],\"otherData\":" + json{{"dropped_events", recorded.dropped}}.dump() + "}\n");
+  put(fmt::format("\n],\"otherData\":{{\"dropped_events\":{}}}}}\n", recorded.dropped));
   check(std::fclose(file_.release()) == 0);
 }
 
