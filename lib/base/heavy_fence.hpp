@@ -10,4 +10,7 @@ bool has_heavy_fence() noexcept;
 /// enough. It takes microseconds. False if the kernel refused.
 [[nodiscard]] bool heavy_fence() noexcept;
 
+/// The same for one who has relied on `has_heavy_fence`, and cannot do without it now.
+void heavy_fence_at_any_cost() noexcept;
+
 }  // namespace whorl::detail

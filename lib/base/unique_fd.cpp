@@ -15,7 +15,7 @@ unique_fd::~unique_fd() {
 
 unique_fd detail::checked_fd(int fd, const char* operation) {
   if (fd < 0) {
-    throw std::system_error{errno, std::system_category(), operation};
+    throw std::system_error{errno, std::generic_category(), operation};
   }
   return unique_fd{fd};
 }

@@ -4,6 +4,7 @@
 
 #include <cxxabi.h>
 
+#include <cstddef>
 #include <new>
 #include <typeinfo>
 
@@ -17,16 +18,18 @@ struct failure::record {
   std::shared_ptr<const error_handler> if_unread;
 
   /// Stands for any failure that there was no memory to describe. It is never written or freed.
-  static record out_of_memory;
+  static record* out_of_memory() noexcept {
+    // Not destroyed, since a runtime may be a static object too.
+    alignas(record) static std::byte room[sizeof(record)];  // NOLINT(*-avoid-c-arrays)
+    static auto* const only = ::new (room) record{{}, {}, std::make_exception_ptr(std::bad_alloc{}), {}};
+    return only;
+  }
 };
-
-failure::record failure::record::out_of_memory{
-    {}, {}, std::make_exception_ptr(std::bad_alloc{}), {}};
 
 failure failure::holding(std::error_code code, std::string context,
                          std::exception_ptr thrown) noexcept {
   auto* const made = new (std::nothrow) record{code, std::move(context), std::move(thrown), {}};
-  return failure{reinterpret_cast<std::uintptr_t>(made != nullptr ? made : &record::out_of_memory)};
+  return failure{reinterpret_cast<std::uintptr_t>(made != nullptr ? made : record::out_of_memory())};
 }
 
 failure::failure(std::error_code code, std::string context) noexcept
@@ -59,7 +62,7 @@ failure::record* failure::read() const noexcept {
 
 void failure::release(std::uintptr_t word) noexcept {
   auto* const held = reinterpret_cast<record*>(word);  // NOLINT(performance-no-int-to-ptr)
-  if (held == &record::out_of_memory) {
+  if (held == record::out_of_memory()) {
     return;
   }
   if (const auto handler = std::move(held->if_unread)) {
@@ -105,16 +108,9 @@ failure failure::share() noexcept {
   return is_cancellation() ? cancellation() : holding(read()->code, {}, exception());
 }
 
-void failure::raise() {
-  if (is_cancellation()) {
-    throw cancelled{};
-  }
-  std::rethrow_exception(exception());
-}
-
 void failure::report_if_unread(std::shared_ptr<const error_handler> handler) noexcept {
   record* const held = read();
-  if (held == &record::out_of_memory) {
+  if (held == record::out_of_memory()) {
     (*handler)(held->thrown);
   } else if (held != nullptr) {
     held->if_unread = std::move(handler);

@@ -11,33 +11,31 @@
 
 namespace whorl::detail {
 
-// Inlined here, where the bits are constants, most of the tests fall away.
-[[gnu::always_inline]] inline fiber::transition fiber::change_inline(std::uint8_t set,
-                                                                     std::uint8_t clear) noexcept {
+inline fiber::transition::transition(std::uint8_t from, std::uint8_t set,
+                                     std::uint8_t clear) noexcept
+    : before{from}, after{static_cast<std::uint8_t>((from | set) & ~clear)} {
   constexpr unsigned withdrawable = cancelled | attached;
-  transition done{.before = slot_.load(std::memory_order_relaxed), .took_claim{}, .took_fiber{}};
-  unsigned after = 0;
-  do {
-    after = (done.before | set) & ~unsigned{clear};
-    // Whoever brings the two bits together calls `withdraw()`, unless the wait is over anyway.
-    done.took_claim = (after & (withdrawable | woken)) == withdrawable &&
-                      (done.before & withdrawable) != withdrawable;
-    done.took_fiber = (after & (woken | parked | claimed)) == (woken | parked);
-    if (done.took_claim) {
-      after |= claimed;
-    } else if (done.took_fiber) {
-      after &= cancelled;
-    }
-  } while (!slot_.compare_exchange_weak(done.before, static_cast<std::uint8_t>(after)));
+  // Whoever brings the two bits together calls `withdraw()`, unless the wait is over anyway.
+  took_claim = (after & (withdrawable | woken)) == withdrawable &&
+               (before & withdrawable) != withdrawable;
+  took_fiber = (after & (woken | parked | claimed)) == (woken | parked);
+  if (took_claim) {
+    after |= claimed;
+  } else if (took_fiber) {
+    after &= cancelled;
+  }
+}
+
+fiber::transition fiber::change(std::uint8_t set, std::uint8_t clear) noexcept {
+  const auto next = [=](std::uint8_t from) { return transition{from, set, clear}.after; };
+  // Fenced: a canceller goes on to look at the attention flags. See `thread_context::attend`.
+  const transition done{(set & cancelled) != 0 ? slot_.update_fenced(next) : slot_.update(next),
+                        set, clear};
   if (observer* const watcher = observer::installed(); watcher != nullptr && done.took_fiber)
       [[unlikely]] {
     watcher->wait_ended(*this);
   }
   return done;
-}
-
-fiber::transition fiber::change(std::uint8_t set, std::uint8_t clear) noexcept {
-  return change_inline(set, clear);
 }
 
 bool fiber::park(waiter& wait) noexcept {
@@ -49,7 +47,7 @@ bool fiber::park(waiter& wait) noexcept {
   if (observer* const watcher = observer::installed()) [[unlikely]] {
     watcher->wait_began(*this, wait);
   }
-  const transition done = change_inline(attached | parked, 0);
+  const transition done = change(attached | parked);
   if (!done.took_fiber && !(done.took_claim && cancellation::withdraw(*this))) [[likely]] {
     return true;
   }
@@ -61,8 +59,9 @@ bool fiber::park(waiter& wait) noexcept {
   return std::exchange(next_step, step::resume) == step::begin_wait && wait.begin_and_park(*this);
 }
 
-bool fiber::signal() noexcept {
-  return change_inline(woken, 0).took_fiber;
+// Flattened, since with constant bits most of the tests fall away.
+[[gnu::flatten]] bool fiber::signal() noexcept {
+  return change(woken).took_fiber;
 }
 
 void fiber::wake() noexcept {

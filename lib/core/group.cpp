@@ -11,7 +11,7 @@ namespace whorl::detail {
 void group::cancel() noexcept {
   cancellation sweep;
   const std::lock_guard lock{lock_};
-  if (cancelled_.exchange(true)) {
+  if (cancelled_.update_fenced([](bool) { return true; })) {
     return;
   }
   // Sequentially consistent, like `admit` and `member_must_link`: a member that is not counted
@@ -38,10 +38,7 @@ void group::start(fiber& /*member*/) noexcept {
 }
 
 bool group::admit() noexcept {
-  std::size_t pending = pending_.load(std::memory_order_relaxed);
-  while (pending != 0 && !pending_.compare_exchange_weak(pending, pending + 1)) {
-  }
-  return pending != 0;
+  return pending_.update([](std::size_t pending) { return pending != 0 ? pending + 1 : 0; }) != 0;
 }
 
 bool group::attach_locked(cancellation& sweep) noexcept {
@@ -79,7 +76,7 @@ fiber* group::release(std::size_t shares) noexcept {
   // Acquire-release: the last to leave sees every member's result, and hands them to the owner.
   // Where nobody can be admitted, one who sees only its own shares left need not count them off.
   if ((admits_ || pending_.load(std::memory_order_acquire) != shares) &&
-      pending_.fetch_sub(shares, std::memory_order_acq_rel) != shares) {
+      pending_.fetch_sub(shares) != shares) {
     return nullptr;
   }
   fiber* const waiting = fiber_;

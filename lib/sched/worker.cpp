@@ -1,5 +1,6 @@
 #include "sched/worker.hpp"
 
+#include <whorl/base/solitude.hpp>
 #include <whorl/core/group.hpp>
 
 #include "core/worker_registration.hpp"
@@ -165,6 +166,9 @@ void worker::beat(clock::time_point now) noexcept {
 void worker::do_chores(clock::time_point now) noexcept {
   beat(now);
   collect_events(now);
+  if (!has_peers_) {
+    solitude::seek();
+  }
   last_chores_ = clock::now();
 }
 

@@ -7,7 +7,7 @@ namespace whorl::detail {
 void spawned_base::publish_result() noexcept {
   std::uintptr_t before = claim_.load(std::memory_order_acquire);
   if (before != dropped) {
-    before = claim_.exchange(ended, std::memory_order_acq_rel);
+    before = claim_.exchange(ended);
   }
   if (before == dropped) {
     delete this;
@@ -18,7 +18,7 @@ void spawned_base::publish_result() noexcept {
 
 void spawned_base::drop_handle() noexcept {
   const std::uintptr_t before =
-      has_ended() ? ended : claim_.exchange(dropped, std::memory_order_acq_rel);
+      has_ended() ? ended : claim_.exchange(dropped);
   if (before == ended) {
     delete this;
   } else {
@@ -29,7 +29,7 @@ void spawned_base::drop_handle() noexcept {
 bool spawned_base::add_waiter(waiter& wait) noexcept {
   std::uintptr_t before = claim_.load(std::memory_order_acquire);
   if (before == held &&
-      claim_.compare_exchange_strong(before, reinterpret_cast<std::uintptr_t>(&wait))) {
+      claim_.compare_exchange(before, reinterpret_cast<std::uintptr_t>(&wait))) {
     return true;
   }
   invariant(before == ended, "a handle was awaited from two places at once");
@@ -38,7 +38,7 @@ bool spawned_base::add_waiter(waiter& wait) noexcept {
 
 bool spawned_base::remove_waiter(waiter& wait) noexcept {
   auto waiting = reinterpret_cast<std::uintptr_t>(&wait);
-  return claim_.compare_exchange_strong(waiting, held);
+  return claim_.compare_exchange(waiting, held);
 }
 
 }  // namespace whorl::detail

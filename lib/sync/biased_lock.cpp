@@ -69,11 +69,7 @@ void biased_lock::wait_for_shared() noexcept {
 void biased_lock::evict() noexcept {
   tenant_.store(nobody);
   evictions_ = std::min<std::uint8_t>(evictions_ + 1, most_doublings);
-  if (!heavy_fence()) {
-    // The process has been forbidden the call since it began. Time does the same, only slowly: no
-    // core keeps a store to itself for this long.
-    std::this_thread::sleep_for(std::chrono::milliseconds{10});
-  }
+  heavy_fence_at_any_cost();
   while (tenant_inside_.load(std::memory_order_acquire)) {
     std::this_thread::yield();
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <whorl/base/frugal_atomic.hpp>
+
 #include <atomic>
 #include <cstddef>
 
@@ -26,13 +28,13 @@ class spin_lock {
       lock_contended();
     }
   }
-  bool try_lock() noexcept { return !held_.exchange(true, std::memory_order_acquire); }
+  bool try_lock() noexcept { return !held_.exchange(true); }
   void unlock() noexcept { held_.store(false, std::memory_order_release); }
 
  private:
   void lock_contended() noexcept;
 
-  std::atomic<bool> held_{false};
+  frugal_atomic<bool> held_{false};
 };
 
 }  // namespace whorl::detail

@@ -53,13 +53,17 @@ class [[nodiscard]] failure {
   /// The code of a `std::system_error`; empty for cancellation and for any other exception.
   [[nodiscard]] std::error_code code() noexcept;
 
-  [[nodiscard]] std::exception_ptr exception() noexcept;
+  /// What `raise` throws.
+  [[nodiscard, gnu::cold]] std::exception_ptr exception() noexcept;
 
   /// Another failure with the same exception object.
   failure share() noexcept;
 
   /// Throws `cancelled`, the `std::system_error` or the exception.
-  [[noreturn]] void raise();
+  [[noreturn, gnu::always_inline]] void raise() {
+    // Inlined, since unwinding takes time for each function, and twice as much for one that cleans up.
+    std::rethrow_exception(exception());
+  }
 
   /// Has `handler` called if this failure is destroyed with nobody having asked what it is.
   void report_if_unread(std::shared_ptr<const error_handler> handler) noexcept;

@@ -19,6 +19,7 @@
 // when it must be, which is when it parks or meets the attention flag. A canceller that may have
 // missed a running fiber raises the flag on every worker.
 
+#include <whorl/base/frugal_atomic.hpp>
 #include <whorl/base/intrusive_list.hpp>
 #include <whorl/core/job.hpp>
 #include <whorl/core/thread_context.hpp>
@@ -105,7 +106,10 @@ class fiber : public list_node, public job {
   static constexpr std::uint8_t woken = 16;
 
   struct transition {
+    transition(std::uint8_t from, std::uint8_t set, std::uint8_t clear) noexcept;
+
     std::uint8_t before;
+    std::uint8_t after;
     bool took_claim;
     bool took_fiber;
   };
@@ -122,10 +126,9 @@ class fiber : public list_node, public job {
 
   /// The one place where the slot changes.
   transition change(std::uint8_t set, std::uint8_t clear = 0) noexcept;
-  transition change_inline(std::uint8_t set, std::uint8_t clear) noexcept;
 
   // These come first so that one store sets them and `job::next_step`.
-  std::atomic<std::uint8_t> slot_{0};
+  frugal_atomic<std::uint8_t> slot_{0};
   std::atomic<bool> linked_{false};
   role role_;
   group* parent_;

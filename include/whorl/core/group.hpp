@@ -7,6 +7,7 @@
 // Opening a group and finishing its members inline takes plain stores only. The lock, the list
 // and the count are touched once a member has been stolen, has suspended or has been linked.
 
+#include <whorl/base/frugal_atomic.hpp>
 #include <whorl/base/intrusive_list.hpp>
 #include <whorl/base/spin_lock.hpp>
 #include <whorl/core/environment.hpp>
@@ -102,7 +103,7 @@ class group : public waiter {
   }
 
   const environment* inherited_;  // Set by `open`.
-  std::atomic<std::size_t> pending_{0};
+  frugal_atomic<std::size_t> pending_{0};
   failure first_failure_ = failure::cancellation();
 
   // The lock guards these, and `first_failure_`; the flags are also read without it.
@@ -111,7 +112,7 @@ class group : public waiter {
   spin_lock lock_;
   /// Some thread has put the group in its owner's slot and linked the owner, or is about to.
   std::atomic<bool> attached_{false};
-  std::atomic<bool> cancelled_{false};
+  frugal_atomic<bool> cancelled_{false};
 
   bool admits_ = false;
 };

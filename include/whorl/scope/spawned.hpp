@@ -10,6 +10,7 @@
 //
 // Each change is an acquire-release exchange, so whoever comes second sees all that the first did.
 
+#include <whorl/base/frugal_atomic.hpp>
 #include <whorl/base/moved.hpp>
 #include <whorl/core/fallible.hpp>
 #include <whorl/core/frame_pool.hpp>
@@ -62,7 +63,7 @@ class spawned_base : public fiber, public pooled {
   static constexpr std::uintptr_t dropped = 1;
   static constexpr std::uintptr_t ended = 2;
 
-  std::atomic<std::uintptr_t> claim_{held};
+  frugal_atomic<std::uintptr_t> claim_{held};
 };
 
 template <class T>
