@@ -10,6 +10,7 @@
 #include <whorl/core/async_generator.hpp>
 #include <whorl/core/fallible.hpp>
 #include <whorl/core/generator.hpp>
+#include <whorl/core/maybe_ready.hpp>
 #include <whorl/core/operation.hpp>
 #include <whorl/core/task.hpp>
 #include <whorl/core/yield.hpp>

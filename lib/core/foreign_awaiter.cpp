@@ -8,11 +8,7 @@ namespace whorl::detail {
 namespace {
 
 struct stand_in {
-  struct promise_type {
-    static void* operator new(std::size_t size) { return frame_pool::allocate(size); }
-    static void operator delete(void* frame, std::size_t size) noexcept {
-      frame_pool::deallocate(frame, size);
-    }
+  struct promise_type : pooled_frame {
     stand_in get_return_object() noexcept {
       return {std::coroutine_handle<promise_type>::from_promise(*this)};
     }

@@ -41,4 +41,9 @@ concept awaitable = requires(detail::awaiter_t<Operand>& awaiter) {
 template <awaitable Operand>
 using await_result_t = decltype(std::declval<detail::awaiter_t<Operand>&>().await_resume());
 
+/// `fn(args...)` gives something that a task can await.
+template <class Fn, class... Args>
+concept async_function =
+    std::invocable<Fn, Args...> && awaitable<std::invoke_result_t<Fn, Args...>>;
+
 }  // namespace whorl

@@ -5,6 +5,7 @@
 
 #include <whorl/base/spin_lock.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <new>
@@ -14,8 +15,7 @@ namespace whorl::detail {
 
 class [[gnu::visibility("default")]] frame_pool {
  public:
-  static constexpr std::size_t granule = 16;
-  static constexpr std::size_t size_classes = 64;
+  static constexpr std::size_t size_classes = 80;
 
   /// A free block. A thread's list ends in a stopper, which has no `next` and is never handed out.
   struct block {
@@ -24,9 +24,8 @@ class [[gnu::visibility("default")]] frame_pool {
     std::size_t room;
   };
 
-  [[gnu::always_inline, gnu::malloc, gnu::returns_nonnull,
-    gnu::assume_aligned(granule)]] static void*
-  allocate(std::size_t size) {
+  /// The block is aligned to 16 if `size` is a multiple of that, and otherwise to 8.
+  [[gnu::always_inline, gnu::malloc, gnu::returns_nonnull]] static void* allocate(std::size_t size) {
     if (class_of(size) < size_classes) {
       block*& list = lists_[class_of(size)];
       if (list->next != nullptr) [[likely]] {
@@ -58,11 +57,12 @@ class [[gnu::visibility("default")]] frame_pool {
  private:
   // Small blocks, of which there may be millions, are packed tightly. Larger ones, such as frames
   // that fork, fill whole cache lines: two workers' hottest frames are often neighbours.
+  static constexpr std::size_t granule = 8;
   static constexpr std::size_t largest_packed = 2 * cache_line;
   static constexpr std::size_t packed_classes = largest_packed / granule;
 
   static constexpr std::size_t class_of(std::size_t size) noexcept {
-    return size <= largest_packed ? (size - 1) / granule
+    return size <= largest_packed ? (std::max(size, sizeof(block)) - 1) / granule
                                   : packed_classes + (size - largest_packed - 1) / cache_line;
   }
   static constexpr std::size_t size_of(std::size_t size_class) noexcept {
@@ -91,6 +91,24 @@ class [[gnu::visibility("default")]] frame_pool {
     lists.fill(&closed_);
     return lists;
   }();
+};
+
+/// A base for promises whose coroutines take their frames from the pool.
+struct pooled_frame {
+  static constexpr std::size_t alignment = 16;
+
+  [[gnu::always_inline, gnu::assume_aligned(alignment)]] static void* operator new(
+      std::size_t size) {
+    return frame_pool::allocate(padded(size));
+  }
+  [[gnu::always_inline]] static void operator delete(void* frame, std::size_t size) noexcept {
+    frame_pool::deallocate(frame, padded(size));
+  }
+
+ private:
+  static constexpr std::size_t padded(std::size_t size) noexcept {
+    return (size + alignment - 1) / alignment * alignment;
+  }
 };
 
 /// A base for records that `new` takes from the frame pool.

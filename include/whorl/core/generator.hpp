@@ -45,13 +45,8 @@ class [[nodiscard]] generator : public std::ranges::view_interface<generator<T>>
 };
 
 template <class T>
-class generator<T>::promise_type {
+class generator<T>::promise_type : public detail::pooled_frame {
  public:
-  static void* operator new(std::size_t size) { return detail::frame_pool::allocate(size); }
-  static void operator delete(void* frame, std::size_t size) noexcept {
-    detail::frame_pool::deallocate(frame, size);
-  }
-
   generator get_return_object() noexcept { return generator{*this}; }
   std::suspend_always initial_suspend() const noexcept { return {}; }
   std::suspend_always final_suspend() const noexcept { return {}; }

@@ -50,15 +50,13 @@ class awaiter_ref {
 };
 
 /// What all coroutines that run on a fiber share.
-class promise_base : public native_promise {
+class promise_base : public native_promise, public pooled_frame {
  public:
   static void* operator new(std::size_t size) {
     context.newest_frame_size = size;
-    return frame_pool::allocate(size);
+    return pooled_frame::operator new(size);
   }
-  static void operator delete(void* frame, std::size_t size) noexcept {
-    frame_pool::deallocate(frame, size);
-  }
+  using pooled_frame::operator delete;
 
   static promise_base& of(void* frame) noexcept {
     return std::coroutine_handle<promise_base>::from_address(frame).promise();
@@ -90,7 +88,7 @@ class promise_base : public native_promise {
   void* own_frame() noexcept {
     void* const frame = std::coroutine_handle<promise_base>::from_promise(*this).address();
     if constexpr (built_by_gcc_12) {
-      invariant(reinterpret_cast<std::uintptr_t>(frame) % frame_pool::granule == 0,
+      invariant(reinterpret_cast<std::uintptr_t>(frame) % alignment == 0,
                 "g++ 12 miscompiles a coroutine that has co_await in the condition of an if, a "
                 "while or a switch and no local variable. Assign the result to a variable first, "
                 "or use g++ 13 or later.");

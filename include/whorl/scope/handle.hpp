@@ -32,9 +32,7 @@ class handle_awaiter final : public operation<T> {
   bool withdraw() noexcept override { return record_->remove_waiter(*this); }
 
   outcome<T> finish() override {
-    // The task has no more use for its return address, so that tells whether the result is gone.
-    expects(std::exchange(record_->done.continuation, 1) == 0,
-            "the result of a handle was taken twice");
+    expects(record_->claim_result(), "the result of a handle was taken twice");
     if (record_->done.result.is_cancellation()) {
       return failure{std::errc::operation_canceled, "the awaited task was cancelled"};
     }

@@ -11,6 +11,7 @@
 #include <whorl/core/fallible.hpp>
 #include <whorl/core/frame_pool.hpp>
 #include <whorl/core/group.hpp>
+#include <whorl/core/maybe_ready.hpp>
 #include <whorl/sched/fork_deque.hpp>
 #include <whorl/scope/branch.hpp>
 
@@ -25,7 +26,8 @@ namespace whorl::detail {
 /// `Make` turns an index into an awaitable. `Results` is one of those in join_results.hpp.
 template <class Make, class Results>
 class [[nodiscard]] range_join final : public group {
-  using child_type = task_result_t<std::invoke_result_t<Make&, std::size_t>>;
+  using made_type = std::invoke_result_t<Make&, std::size_t>;
+  using child_type = task_result_t<made_type>;
 
  public:
   using values = typename Results::type;
@@ -138,11 +140,16 @@ class [[nodiscard]] range_join final : public group {
         if (next != end && !offer) {
           offer.reset(new lane{*this, next, end});
         }
-        auto child = whorl::to_task(make_(self.index));
-        self.load(take_frame(child));
+        make_child(self);
       } catch (...) {
         self.done.result.fail(failure::current_exception());
         return true;
+      }
+      if (is_maybe_ready<made_type> && self.done.result.has_value()) {
+        if (next == end || !keep_result(self)) {
+          return true;
+        }
+        continue;
       }
       self.end = next;
       if (next == end) {
@@ -162,6 +169,19 @@ class [[nodiscard]] range_join final : public group {
         self.end = end;
         return true;
       }
+    }
+  }
+
+  /// Loads the lane with its next child, or with the result of one that needs no running.
+  [[gnu::always_inline]] void make_child(lane& self) {
+    if constexpr (is_maybe_ready<made_type>) {
+      made_type child = make_(self.index);
+      if (unstarted_frame frame = unpack(child, self.done.result); frame.get() != nullptr) {
+        self.load(std::move(frame));
+      }
+    } else {
+      auto child = whorl::to_task(make_(self.index));
+      self.load(take_frame(child));
     }
   }
 

@@ -88,8 +88,7 @@ class scope {
 
 /// A coroutine that takes a `scope&`.
 template <class Body>
-concept scope_body = std::invocable<detail::owned_t<Body>&, scope&> &&
-                     awaitable<std::invoke_result_t<detail::owned_t<Body>&, scope&>>;
+concept scope_body = async_function<detail::owned_t<Body>&, scope&>;
 
 namespace detail {
 

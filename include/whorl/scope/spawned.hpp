@@ -15,6 +15,7 @@
 #include <whorl/core/fallible.hpp>
 #include <whorl/core/frame_pool.hpp>
 #include <whorl/core/group.hpp>
+#include <whorl/scope/start_call.hpp>
 
 #include <atomic>
 #include <concepts>
@@ -69,25 +70,22 @@ class spawned_base : public fiber, public pooled {
 template <class T>
 class spawned : public spawned_base {
  public:
+  /// False if that has been called before. The task must have ended.
+  bool claim_result() noexcept {
+    // The task has no more use for its return address.
+    return std::exchange(done.continuation, thread_context::suspended) ==
+           thread_context::end_of_fiber;
+  }
+
   completion<T> done;
 
  protected:
   using spawned_base::spawned_base;
 };
 
-template <class Returned>
-struct awaited_or_plain {
-  using type = Returned;
-};
-template <awaitable Returned>
-struct awaited_or_plain<Returned> {
-  using type = task_result_t<Returned>;
-};
-
 /// What spawning `fn(args...)` gives in the end.
 template <class Fn, class... Args>
-using spawn_result_t =
-    typename awaited_or_plain<std::invoke_result_t<owned_t<Fn>, owned_t<Args>...>>::type;
+using spawn_result_t = final_result_t<owned_t<Fn>, owned_t<Args>...>;
 
 /// Never called. Its symbol names a function object, which has no one address of its own.
 template <class Fn>
@@ -125,23 +123,7 @@ class spawned_call final : public spawned<T> {
 
   bool call() noexcept override {
     context.called = code();
-    try {
-      if constexpr (awaitable<returned>) {
-        auto child = whorl::to_task(invoke());
-        this->resume_at(take_frame(child).start(this->done));
-        return true;
-      } else if (this->is_cancelled()) {
-        // A plain function would have no way to find out.
-      } else if constexpr (std::is_void_v<T>) {
-        invoke();
-        this->done.result.emplace();
-      } else {
-        this->done.result.emplace(invoke());
-      }
-    } catch (...) {
-      this->done.result.fail(failure::current_exception());
-    }
-    return false;
+    return start_call(*this, this->done, [this]() -> returned { return invoke(); });
   }
 
   failure* wind_up() noexcept override {

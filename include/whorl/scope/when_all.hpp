@@ -1,13 +1,10 @@
 #pragma once
 
-// Fork-join. In every form the children may run in parallel, and all have ended when the await
-// does. The first failure cancels the other children and is thrown; further ones go to the
-// runtime's error handler. Cancelling the awaiting task cancels the children, and gives `cancelled`
-// unless they all complete anyway.
-
 #include <whorl/base/moved.hpp>
+#include <whorl/base/quantity.hpp>
 #include <whorl/core/fallible.hpp>
 #include <whorl/scope/fixed_join.hpp>
+#include <whorl/scope/join_children.hpp>
 #include <whorl/scope/join_results.hpp>
 #include <whorl/scope/range_join.hpp>
 
@@ -19,15 +16,6 @@
 
 namespace whorl {
 namespace detail {
-
-template <awaitable Operand>
-[[gnu::always_inline]] inline unstarted_frame frame_to_fork(Operand&& operand) {
-  if constexpr (any_task<Operand>) {
-    return take_frame(operand);
-  } else {
-    return frame_to_fork(whorl::to_task(std::forward<Operand>(operand)));
-  }
-}
 
 template <class Make>
 auto join_range(std::size_t count, Make make) {
@@ -63,19 +51,24 @@ struct task_maker {
 
 }  // namespace detail
 
-/// `fn(args...)` gives something that a task can await.
-template <class Fn, class... Args>
-concept async_function =
-    std::invocable<Fn, Args...> && awaitable<std::invoke_result_t<Fn, Args...>>;
+/// A child of `when_all`: an awaitable, or a function of no arguments, which may give one.
+template <class Operand>
+concept forkable = awaitable<Operand> || std::invocable<detail::owned_t<Operand>&>;
 
-/// Awaits all its arguments, and gives a tuple of their results, with `std::monostate` for void.
-template <awaitable... Operands>
+/// Runs its arguments as children, in parallel if there are workers to spare, and gives a tuple of
+/// their results, with `std::monostate` for void. A function is kept until the end, and called when
+/// its turn comes; a plain one needs no coroutine, and is dropped if it is cancelled before that.
+///
+/// In every form of `when_all`, all children have ended when the await does. The first failure
+/// cancels the other children and is thrown; further ones go to the runtime's error handler.
+/// Cancelling the awaiting task cancels the children, and gives `cancelled` unless they all
+/// complete anyway.
+template <forkable... Operands>
   requires(sizeof...(Operands) > 0)
 [[gnu::always_inline]] inline auto when_all(Operands&&... operands) {
   detail::refuse_fragile_temporaries<Operands...>();
-  return detail::fixed_join<std::index_sequence_for<Operands...>,
-                            detail::task_result_t<Operands>...>{
-      detail::frame_to_fork(std::forward<Operands>(operands))...};
+  return detail::fixed_join<std::index_sequence_for<Operands...>, detail::child_for<Operands>...>{
+      detail::child_for<Operands>::source_of(std::forward<Operands>(operands))...};
 }
 
 /// Awaits `fn(0)` to `fn(count - 1)`, and gives a vector of their results, or nothing for void.
@@ -83,7 +76,7 @@ template <awaitable... Operands>
 /// and is not called again after a failure or cancellation.
 template <class Fn>
   requires async_function<detail::owned_t<Fn>&, std::size_t>
-auto when_all(std::size_t count, Fn&& fn) {
+auto when_all(quantity count, Fn&& fn) {
   detail::refuse_fragile_temporaries<Fn>();
   return detail::join_range<detail::owned_t<Fn>>(count, detail::pass<Fn>(fn));
 }
