@@ -9,6 +9,8 @@ add_library(whorl::whorl ALIAS whorl)
 whorl_add_folders(whorl base core sched scope time sync io net fs inspect runtime)
 whorl_warnings(whorl)
 target_compile_features(whorl PUBLIC cxx_std_20)
+# Without this, g++ inlines no exported function into position-independent code.
+target_compile_options(whorl PRIVATE -fno-semantic-interposition)
 target_include_directories(whorl
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -19,14 +19,13 @@ import gdb
 LAYOUT_VERSION = 1
 Layout = collections.namedtuple("Layout", """version node_after
     fiber_slot fiber_role fiber_step fiber_parent fiber_resume_point fiber_waiter
-    group_owner group_environment group_pending group_members environment_deadline frame_caller
+    group_owner group_environment group_pending group_members environment_limit frame_caller
     context_current context_entered context_resumed context_called roots workers""")
 
 WORD = 8
 CANCELLED, ATTACHED, PARKED = 1, 2, 4  # A fiber's wait slot.
 ENCLOSED, SPAWNED = 1, 2               # fiber::role.
 START = 1                              # job::step.
-NO_DEADLINE = 2**63 - 1
 DEEPEST_INDENT = 32
 
 Symbol = collections.namedtuple("Symbol", "name place is_coroutine")
@@ -180,7 +179,7 @@ class Process:
             has_frames = read(fiber + self.at.fiber_step, 1)[0] != START
             frames = self.follow(word(fiber + self.at.fiber_resume_point)) if has_frames else []
         environment = word(word(fiber + self.at.fiber_parent) + self.at.group_environment)
-        has_deadline = word(environment + self.at.environment_deadline) != NO_DEADLINE
+        has_deadline = word(environment + self.at.environment_limit) != 0
         like = Likeness(tuple(frames), state, bool(slot & CANCELLED), has_deadline)
         return like, waiter if is_group else 0
 

@@ -87,7 +87,8 @@ const bench::table fork_join{
     {"skynet", [](bench::request r) { return time_tree(r, skynet(0, r.size)); }},
     {"fib_ready",
      [](bench::request r) { return time_tree(r, ready_leaves::fib(static_cast<int>(r.size))); }},
-    {"skynet_ready", [](bench::request r) { return time_tree(r, ready_leaves::skynet(0, r.size)); }},
+    {"skynet_ready",
+     [](bench::request r) { return time_tree(r, ready_leaves::skynet(0, r.size)); }},
     {"queens", [](bench::request r) { return time_tree(r, queens(bench::board{r.size})); }},
 };
 

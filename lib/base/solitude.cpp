@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -19,30 +20,32 @@ class solitude::member : public list_node {
   member(const member&) = delete;
   member& operator=(const member&) = delete;
 
+  /// Leaves the thread inside, as `enter_slowly` does.
   static void greet() noexcept {
     this_thread_.is_inside.store(false, std::memory_order_release);
     const std::lock_guard lock{mutex_};
     enrol();
     if (presence* const lone = std::exchange(lone_, nullptr)) {
-      lone->stands.store(standing::in_company, std::memory_order_relaxed);
+      lone->stands.store(standing::hopeful, std::memory_order_relaxed);
       heavy_fence_at_any_cost();
       while (lone->is_inside.load(std::memory_order_acquire)) {
         std::this_thread::yield();
       }
     }
-    // Relaxed: the mutex shows both to the next seeker.
-    this_thread_.stands.store(standing::in_company, std::memory_order_relaxed);
+    // Relaxed: the mutex shows both to the next thread that would leave.
+    this_thread_.stands.store(is_seeking ? standing::hopeful : standing::in_company,
+                              std::memory_order_relaxed);
     this_thread_.is_inside.store(true, std::memory_order_relaxed);
   }
 
-  /// For a thread in company.
-  static void try_to_be_alone() noexcept {
+  /// For a hopeful thread that is inside. It waits for nothing.
+  static void try_to_leave() noexcept {
     const std::unique_lock lock{mutex_, std::try_to_lock};
-    if (!lock || lone_ != nullptr || has_unlisted_ || !survives_fork_ || !has_heavy_fence()) {
+    if (!lock || has_unlisted_ || !survives_fork_ || !has_heavy_fence()) {
       return;
     }
     for (const member& each : all_) {
-      if (each.thread_ != &this_thread_) {
+      if (&each != own_) {
         each.thread_->stands.store(standing::stranger, std::memory_order_relaxed);
       }
     }
@@ -50,13 +53,15 @@ class solitude::member : public list_node {
       return;
     }
     for (const member& each : all_) {
-      if (each.thread_->is_inside.load(std::memory_order_acquire)) {
+      if (&each != own_ && each.thread_->is_inside.load(std::memory_order_acquire)) {
         return;
       }
     }
     lone_ = &this_thread_;
     this_thread_.stands.store(standing::alone, std::memory_order_relaxed);
   }
+
+  static inline constinit thread_local bool is_seeking = false;
 
  private:
   member() noexcept {
@@ -110,24 +115,30 @@ class solitude::member : public list_node {
 const bool solitude::member::survives_fork_ =
     ::pthread_atfork([] { mutex_.lock(); }, [] { mutex_.unlock(); }, &start_anew) == 0;
 
-void solitude::greet() noexcept {
+void solitude::seek() noexcept {
+  member::is_seeking = true;
   member::greet();
+  this_thread_.is_inside.store(false, std::memory_order_release);
 }
 
-void solitude::seek() noexcept {
-  // These count calls.
-  constexpr unsigned least_patience = 8;
-  constexpr unsigned most_patience = 16'384;
+void solitude::enter_slowly() noexcept {
+  using steady = std::chrono::steady_clock;
+  constexpr steady::duration worthwhile = std::chrono::milliseconds{1};
+  // These count sections.
+  constexpr unsigned least_patience = 256;
+  constexpr unsigned most_patience = 1U << 22U;
   static constinit thread_local unsigned patience = least_patience;
   static constinit thread_local unsigned waited = 0;
+  static constinit thread_local steady::time_point last_tried;
 
-  const standing now = this_thread_.stands.load(std::memory_order_relaxed);
-  if (now == standing::alone) {
-    patience = std::max(patience - 1, least_patience);
-  } else if (now == standing::in_company && ++waited >= patience) {
+  if (this_thread_.stands.load(std::memory_order_relaxed) == standing::stranger) {
+    member::greet();
+  } else if (++waited >= patience) {
     waited = 0;
-    patience = std::min(2 * patience, most_patience);
-    member::try_to_be_alone();
+    const steady::time_point now = steady::now();
+    const bool is_soon = now - std::exchange(last_tried, now) < worthwhile;
+    patience = std::clamp(is_soon ? 2 * patience : patience / 2, least_patience, most_patience);
+    member::try_to_leave();
   }
 }
 

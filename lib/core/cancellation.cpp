@@ -2,6 +2,7 @@
 
 #include <whorl/core/group.hpp>
 
+#include "core/wait_slot.hpp"
 #include "core/worker_registration.hpp"
 
 namespace whorl::detail {

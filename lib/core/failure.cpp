@@ -21,7 +21,8 @@ struct failure::record {
   static record* out_of_memory() noexcept {
     // Not destroyed, since a runtime may be a static object too.
     alignas(record) static std::byte room[sizeof(record)];  // NOLINT(*-avoid-c-arrays)
-    static auto* const only = ::new (room) record{{}, {}, std::make_exception_ptr(std::bad_alloc{}), {}};
+    static auto* const only =
+        ::new (room) record{{}, {}, std::make_exception_ptr(std::bad_alloc{}), {}};
     return only;
   }
 };
@@ -29,7 +30,8 @@ struct failure::record {
 failure failure::holding(std::error_code code, std::string context,
                          std::exception_ptr thrown) noexcept {
   auto* const made = new (std::nothrow) record{code, std::move(context), std::move(thrown), {}};
-  return failure{reinterpret_cast<std::uintptr_t>(made != nullptr ? made : record::out_of_memory())};
+  return failure{
+      reinterpret_cast<std::uintptr_t>(made != nullptr ? made : record::out_of_memory())};
 }
 
 failure::failure(std::error_code code, std::string context) noexcept

@@ -5,38 +5,12 @@
 
 #include "core/cancellation.hpp"
 #include "core/observer.hpp"
+#include "core/wait_slot.hpp"
 
 #include <mutex>
 #include <utility>
 
 namespace whorl::detail {
-
-inline fiber::transition::transition(std::uint8_t from, std::uint8_t set,
-                                     std::uint8_t clear) noexcept
-    : before{from}, after{static_cast<std::uint8_t>((from | set) & ~clear)} {
-  constexpr unsigned withdrawable = cancelled | attached;
-  // Whoever brings the two bits together calls `withdraw()`, unless the wait is over anyway.
-  took_claim = (after & (withdrawable | woken)) == withdrawable &&
-               (before & withdrawable) != withdrawable;
-  took_fiber = (after & (woken | parked | claimed)) == (woken | parked);
-  if (took_claim) {
-    after |= claimed;
-  } else if (took_fiber) {
-    after &= cancelled;
-  }
-}
-
-fiber::transition fiber::change(std::uint8_t set, std::uint8_t clear) noexcept {
-  const auto next = [=](std::uint8_t from) { return transition{from, set, clear}.after; };
-  // Fenced: a canceller goes on to look at the attention flags. See `thread_context::attend`.
-  const transition done{(set & cancelled) != 0 ? slot_.update_fenced(next) : slot_.update(next),
-                        set, clear};
-  if (observer* const watcher = observer::installed(); watcher != nullptr && done.took_fiber)
-      [[unlikely]] {
-    watcher->wait_ended(*this);
-  }
-  return done;
-}
 
 bool fiber::park(waiter& wait) noexcept {
   if (!is_linked()) {
@@ -59,13 +33,12 @@ bool fiber::park(waiter& wait) noexcept {
   return std::exchange(next_step, step::resume) == step::begin_wait && wait.begin_and_park(*this);
 }
 
-// Flattened, since with constant bits most of the tests fall away.
-[[gnu::flatten]] bool fiber::signal() noexcept {
+bool fiber::signal() noexcept {
   return change(woken).took_fiber;
 }
 
 void fiber::wake() noexcept {
-  if (signal()) {
+  if (change(woken).took_fiber) {
     parent_->inherited().home->make_ready(*this);
   }
 }

@@ -29,7 +29,7 @@ constexpr memory_layout anatomy::measure() noexcept {
           .group_environment = offsetof(group, inherited_),
           .group_pending = offsetof(group, pending_),
           .group_members = offsetof(group, linked_),
-          .environment_deadline = offsetof(environment, deadline),
+          .environment_limit = offsetof(environment, limit),
           // A frame begins with its resume and destroy functions, and then has its promise.
           .frame_caller = 2 * word,
           .context_current = offsetof(thread_context, current),

@@ -21,7 +21,7 @@ struct memory_layout {
   address node_after;
   address fiber_slot, fiber_role, fiber_step, fiber_parent, fiber_resume_point, fiber_waiter;
   address group_owner, group_environment, group_pending, group_members;
-  address environment_deadline;
+  address environment_limit;
   address frame_caller;
   address context_current, context_entered, context_resumed, context_called;
   /// The first word of each list points to the first node. What a node stands for follows its

@@ -1,5 +1,7 @@
 #include "inspect/census.hpp"
 
+#include <whorl/sched/timer.hpp>
+
 #include "sched/fork_bundle.hpp"
 
 #include <optional>
@@ -49,7 +51,7 @@ census::reading_of_fiber census::read(fiber& member, task_tree::chain_id outer) 
   const pinned* const held = find_in(pinned_, &member);
   const group& parent = member.parent();
   reading_of_fiber seen{.like = {.is_cancelling = wait.is_cancelled || parent.is_cancelled()},
-                        .deadline = parent.inherited().deadline,
+                        .deadline = deadline_of(parent.inherited().limit),
                         .awaited = held != nullptr ? held->awaited : nullptr};
   if (wait.waiting_on != nullptr) {
     seen.awaited = anatomy::as_group(*wait.waiting_on);
@@ -82,7 +84,7 @@ census::reading_of_fiber census::read(const running_task& member, const group& p
   return {.like = {.frames = tree_.extend(outer, member.frames),
                    .is = task_state::running,
                    .is_cancelling = parent.is_cancelled()},
-          .deadline = parent.inherited().deadline};
+          .deadline = deadline_of(parent.inherited().limit)};
 }
 
 void census::read_members(reading_of_fiber& task) {

@@ -26,7 +26,7 @@ constexpr clock::duration complaint_interval = std::chrono::seconds{10};
 class telling_shield final : public enclosure {
  public:
   explicit telling_shield(event& told) noexcept : enclosure{"a server"}, told_{&told} {
-    surroundings.deadline = clock::time_point::max();
+    surroundings.limit = nullptr;
   }
 
  private:

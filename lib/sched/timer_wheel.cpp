@@ -16,13 +16,32 @@ std::uint64_t nanoseconds_of(clock::time_point time) noexcept {
   return static_cast<std::uint64_t>(std::max<clock::rep>(time.time_since_epoch().count(), 0));
 }
 
+bool is_undated(clock::time_point deadline) noexcept {
+  return deadline < clock::time_point{};
+}
+
 }  // namespace
 
 void timer::arm(clock::time_point deadline) noexcept {
   invariant(context.timers != nullptr, "a timer was used outside a runtime");
-  deadline_ = deadline;
+  deadline_ = std::max(deadline, clock::time_point{});
   wheel_ = context.timers;
   wheel_->add(*this);
+}
+
+void timer::arm_undated(clock::duration length) noexcept {
+  deadline_ = clock::time_point{-length};
+  wheel_ = context.timers;
+  wheel_->add_undated(*this);
+}
+
+clock::time_point timer::settle_deadline() noexcept {
+  // Relaxed: it changes once, and tells nothing about other memory.
+  const std::atomic_ref deadline{deadline_};
+  if (is_undated(deadline.load(std::memory_order_relaxed))) {
+    wheel_->settle();
+  }
+  return deadline.load(std::memory_order_relaxed);
 }
 
 bool timer::try_disarm() noexcept {
@@ -100,12 +119,42 @@ void timer_wheel::add(timer& added) noexcept {
   }
 }
 
+void timer_wheel::add_undated(timer& added) noexcept {
+  const std::lock_guard lock{lock_};
+  undated_.push_back(added);
+  earliest_.store(clock::time_point::min(), std::memory_order_relaxed);
+}
+
+void timer_wheel::settle() noexcept {
+  const std::lock_guard lock{lock_};
+  date_undated();
+}
+
+// The clock is read under the lock, and so after every one of them was armed.
+void timer_wheel::date_undated() noexcept {
+  if (undated_.empty()) {
+    return;
+  }
+  const clock::time_point now = clock::now();
+  while (timer* const dated = undated_.pop_front()) {
+    std::atomic_ref{dated->deadline_}.store(later_by(now, -dated->deadline_.time_since_epoch()),
+                                            std::memory_order_relaxed);
+    insert(*dated);
+    ++size_;
+  }
+}
+
 bool timer_wheel::remove(timer& removed) noexcept {
   const std::lock_guard lock{lock_};
   if (intrusive_list<timer>::is_marked_absent(removed)) {
     return false;
   }
-  erase(removed);
+  if (is_undated(removed.deadline_)) {
+    undated_.erase(removed);
+    intrusive_list<timer>::mark_absent(removed);
+  } else {
+    erase(removed);
+  }
   return true;
 }
 
@@ -134,6 +183,7 @@ timer* timer_wheel::take_due(tick now) noexcept {
 
 void timer_wheel::expire_due(clock::time_point now, std::size_t most) noexcept {
   std::unique_lock lock{lock_};
+  date_undated();
   if (expiring_.load(std::memory_order_relaxed) != nullptr) {
     return;  // Another thread is at it, and leaves `earliest_` right.
   }
@@ -152,6 +202,7 @@ void timer_wheel::expire_due(clock::time_point now, std::size_t most) noexcept {
 }
 
 clock::time_point timer_wheel::refresh_earliest() noexcept {
+  date_undated();
   const std::optional<place> at = first_occupied();
   const clock::time_point earliest =
       at ? time_of(std::max(slot_at(*at).earliest, reached_)) : clock::time_point::max();

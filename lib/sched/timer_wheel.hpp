@@ -6,6 +6,9 @@
 // sorts its timers into lower levels, so a timer's place can always be computed, and adding and
 // removing take constant time.
 //
+// An *undated* timer waits in a list of its own until the wheel next reads the clock. Most timeouts
+// are removed before that, and so cost neither a clock reading nor a place on the wheel.
+//
 // One lock guards the wheel. Any thread may remove a timer, and the monitor expires those of a
 // stalled worker.
 
@@ -32,6 +35,10 @@ class timer_wheel {
       : kind_{kind}, tick_bits_{kind == timekeeping::real ? 10U : 0U} {}
 
   void add(timer& added) noexcept;
+  void add_undated(timer& added) noexcept;
+
+  /// Gives every undated timer its deadline.
+  void settle() noexcept;
 
   /// False if the timer is not in the wheel.
   bool remove(timer& removed) noexcept;
@@ -81,6 +88,7 @@ class timer_wheel {
   slot& slot_at(place at) noexcept { return levels_[at.level].slots[at.digit]; }
   void insert(timer& added) noexcept;
   void erase(timer& removed) noexcept;
+  void date_undated() noexcept;
   timer* take_due(tick now) noexcept;
   void expire_due(clock::time_point now, std::size_t most) noexcept;
   clock::time_point refresh_earliest() noexcept;
@@ -92,6 +100,7 @@ class timer_wheel {
   std::atomic<const timer*> expiring_{nullptr};
   tick reached_ = 0;
   std::size_t size_ = 0;
+  intrusive_list<timer> undated_;
   std::array<ring, level_count> levels_;
 };
 

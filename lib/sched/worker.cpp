@@ -36,6 +36,9 @@ worker::worker(scheduler& home, bool has_peers, std::unique_ptr<driver> io)
 void worker::run() noexcept {
   const worker_registration registration{*this, forks_, timers_, *io_};
   vitals_.attach_this_thread();
+  if (!has_peers_) {
+    solitude::seek();
+  }
   while (await_duty()) {
     on_this_thread_ = this;
     beat(clock::now());
@@ -166,9 +169,6 @@ void worker::beat(clock::time_point now) noexcept {
 void worker::do_chores(clock::time_point now) noexcept {
   beat(now);
   collect_events(now);
-  if (!has_peers_) {
-    solitude::seek();
-  }
   last_chores_ = clock::now();
 }
 

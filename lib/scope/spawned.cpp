@@ -17,8 +17,7 @@ void spawned_base::publish_result() noexcept {
 }
 
 void spawned_base::drop_handle() noexcept {
-  const std::uintptr_t before =
-      has_ended() ? ended : claim_.exchange(dropped);
+  const std::uintptr_t before = has_ended() ? ended : claim_.exchange(dropped);
   if (before == ended) {
     delete this;
   } else {
@@ -28,8 +27,7 @@ void spawned_base::drop_handle() noexcept {
 
 bool spawned_base::add_waiter(waiter& wait) noexcept {
   std::uintptr_t before = claim_.load(std::memory_order_acquire);
-  if (before == held &&
-      claim_.compare_exchange(before, reinterpret_cast<std::uintptr_t>(&wait))) {
+  if (before == held && claim_.compare_exchange(before, reinterpret_cast<std::uintptr_t>(&wait))) {
     return true;
   }
   invariant(before == ended, "a handle was awaited from two places at once");

@@ -1,11 +1,29 @@
 #include <whorl/time/timeout.hpp>
 
-#include <algorithm>
+#include <chrono>
 
 namespace whorl::detail {
 
 timed_enclosure::timed_enclosure(clock::time_point deadline) noexcept : enclosure{"a timeout"} {
-  surroundings.deadline = std::min(surroundings.deadline, deadline);
+  end_at(deadline);
+}
+
+timed_enclosure::timed_enclosure(clock::duration limit) noexcept : enclosure{"a timeout"} {
+  // From this length on, a start that is noticed a moment late makes no difference.
+  constexpr clock::duration long_limit = std::chrono::seconds{1};
+  if (limit < long_limit || limit == clock::duration::max() || surroundings.limit != nullptr ||
+      is_simulated()) {
+    end_at(later_by(clock::now(), limit));
+  } else {
+    surroundings.limit = this;
+    arm_undated(limit);
+  }
+}
+
+void timed_enclosure::end_at(clock::time_point deadline) noexcept {
+  if (deadline < deadline_of(surroundings.limit)) {
+    surroundings.limit = this;
+  }
   arm(deadline);
 }
 

@@ -15,8 +15,8 @@ bool is_alone() {
 }
 
 void seek_until_alone() {
+  solitude::seek();
   while (!is_alone()) {
-    solitude::seek();
   }
 }
 

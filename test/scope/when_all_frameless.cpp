@@ -25,7 +25,8 @@ task<long> add_halves(long first, long last) {
     co_await yield();
   }
   if (first % 2 == 0) {
-    const auto both = co_await when_all(sum_by_halves(first, middle), sum_by_halves(middle + 1, last));
+    const auto both =
+        co_await when_all(sum_by_halves(first, middle), sum_by_halves(middle + 1, last));
     co_return std::get<0>(both) + std::get<1>(both);
   }
   const std::vector<long> both = co_await when_all(2, [=](std::size_t half) {
@@ -49,7 +50,8 @@ TEST_CASE("a maybe_ready gives its value or its task's, once") {
     box now = std::make_unique<int>(1);
     const auto first = co_await now;
     const auto second = co_await with_timeout(1h, box{box_later(2)});
-    const auto rest = co_await as_result(when_all(box{std::make_unique<int>(4)}, box{box_later(8)}));
+    const auto rest =
+        co_await as_result(when_all(box{std::make_unique<int>(4)}, box{box_later(8)}));
     try {
       co_await now;
     } catch (const usage_error&) {
@@ -110,7 +112,8 @@ TEST_CASE("plain functions in a join run in parallel") {
 
 TEST_CASE("a function that throws cancels its siblings, and those not yet called are dropped") {
   bool was_called = false;
-  auto join = when_all(forever(), [] { throw std::runtime_error{"plain"}; }, [&] { was_called = true; });
+  auto join =
+      when_all(forever(), [] { throw std::runtime_error{"plain"}; }, [&] { was_called = true; });
   CHECK_THROWS_WITH(run({.workers = 1}, std::move(join)), "plain");
   CHECK(!was_called);
 }
@@ -120,7 +123,8 @@ TEST_CASE("a join that is never awaited frees its children") {
   const auto hold = [](counted /*held*/) -> task<int> { co_return 0; };
   {
     const auto function = [held = counted{live}] {};
-    const auto join = when_all(function, maybe_ready<int>{hold(counted{live})}, hold(counted{live}));
+    const auto join =
+        when_all(function, maybe_ready<int>{hold(counted{live})}, hold(counted{live}));
     CHECK(live == 4);
   }
   CHECK(live == 0);

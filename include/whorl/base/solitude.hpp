@@ -6,13 +6,13 @@
 // Every thread brackets each such operation in a `section`: it raises its own `inside` flag, and
 // then reads its own `standing`. Standings change under one mutex, in two ways:
 //
-//   Seeking    A worker makes every other thread a `stranger`. If none is inside, it is `alone`.
-//   Greeting   A stranger puts the lone thread `in_company`, and waits until it is not inside.
+//   Leaving    A `hopeful` thread makes every other a `stranger`. If none is inside, it is `alone`.
+//   Greeting   A stranger makes the lone thread `hopeful` again, and waits until it is not inside.
 //
 // In both, one side stores a standing and loads a flag, while the other stores the flag and loads
 // the standing. A `heavy_fence` on the first side supplies the fence that both need, so either the
-// section is seen, or it sees the new standing. That takes microseconds, so a worker whose solitude
-// is soon broken waits twice as long before it seeks it again.
+// section is seen, or it sees the new standing. That takes microseconds, so a hopeful thread tries
+// only after hundreds of sections, and twice as many each time that its solitude is soon broken.
 
 #include <atomic>
 #include <cstdint>
@@ -30,8 +30,8 @@ class [[gnu::visibility("default")]] solitude {
       // Acquire: the operation stays after this look.
       const standing now = this_thread_.stands.load(std::memory_order_acquire);
       is_alone_ = now == standing::alone;
-      if (now == standing::stranger) [[unlikely]] {
-        greet();
+      if (now < standing::in_company) [[unlikely]] {
+        enter_slowly();
       }
     }
     section(const section&) = delete;
@@ -48,11 +48,11 @@ class [[gnu::visibility("default")]] solitude {
     bool is_alone_;
   };
 
-  /// For a busy worker to call every few dozen microseconds. Now and then it tries to be alone.
+  /// From now on this thread tries to be alone. It is for a worker that has no peers.
   static void seek() noexcept;
 
  private:
-  enum class standing : std::uint8_t { stranger, in_company, alone };
+  enum class standing : std::uint8_t { stranger, hopeful, in_company, alone };
 
   struct presence {
     std::atomic<standing> stands;
@@ -60,8 +60,8 @@ class [[gnu::visibility("default")]] solitude {
   };
   class member;
 
-  /// Leaves the calling thread in company, and inside.
-  [[gnu::cold]] static void greet() noexcept;
+  /// Afterwards the calling thread is inside, and no other is alone.
+  static void enter_slowly() noexcept;
 
   static inline constinit thread_local presence this_thread_{standing::stranger, false};
 };

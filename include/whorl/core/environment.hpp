@@ -11,6 +11,7 @@ namespace whorl::detail {
 
 class blocking_pool;
 class fiber;
+class timer;
 struct job;
 struct local_binding;
 
@@ -47,7 +48,8 @@ class dispatcher {
 /// code makes a copy and runs that code in an `enclosure`.
 struct environment {
   dispatcher* home = nullptr;
-  clock::time_point deadline = clock::time_point::max();
+  /// That of the timeout that will end first; null if there is none.
+  timer* limit = nullptr;
   /// The innermost value of any `task_local`.
   const local_binding* locals = nullptr;
 };

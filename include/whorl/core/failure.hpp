@@ -61,7 +61,8 @@ class [[nodiscard]] failure {
 
   /// Throws `cancelled`, the `std::system_error` or the exception.
   [[noreturn, gnu::always_inline]] void raise() {
-    // Inlined, since unwinding takes time for each function, and twice as much for one that cleans up.
+    // Inlined, since unwinding takes time for each function, and twice as much for one that cleans
+    // up.
     std::rethrow_exception(exception());
   }
 

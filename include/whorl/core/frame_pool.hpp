@@ -25,7 +25,8 @@ class [[gnu::visibility("default")]] frame_pool {
   };
 
   /// The block is aligned to 16 if `size` is a multiple of that, and otherwise to 8.
-  [[gnu::always_inline, gnu::malloc, gnu::returns_nonnull]] static void* allocate(std::size_t size) {
+  [[gnu::always_inline, gnu::malloc, gnu::returns_nonnull]] static void* allocate(
+      std::size_t size) {
     if (class_of(size) < size_classes) {
       block*& list = lists_[class_of(size)];
       if (list->next != nullptr) [[likely]] {

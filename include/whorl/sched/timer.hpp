@@ -14,6 +14,13 @@ class timer : public list_node {
   /// On a worker only. The timer must be neither armed nor expiring.
   void arm(clock::time_point deadline) noexcept;
 
+  /// As `arm`, for a positive `length` that counts from when the wheel next reads the clock. That
+  /// is within a few dozen microseconds or, if the worker stalls, two ticks of the monitor.
+  void arm_undated(clock::duration length) noexcept;
+
+  /// Any thread. When a timer that has been armed is due; if it had no date, it gets one now.
+  [[nodiscard]] clock::time_point settle_deadline() noexcept;
+
   /// Any thread. True if the timer was armed and will now not expire.
   bool try_disarm() noexcept;
 
@@ -35,9 +42,15 @@ class timer : public list_node {
  private:
   friend class timer_wheel;
 
+  /// While the timer is undated, its length with a minus sign.
   clock::time_point deadline_;
   /// The wheel that it was last armed on.
   timer_wheel* wheel_ = nullptr;
 };
+
+/// The deadline of a timer that has been armed, or the end of time for none.
+inline clock::time_point deadline_of(timer* armed) noexcept {
+  return armed != nullptr ? armed->settle_deadline() : clock::time_point::max();
+}
 
 }  // namespace whorl::detail

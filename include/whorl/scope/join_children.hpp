@@ -115,8 +115,9 @@ struct child_kind {
 };
 template <awaitable Operand>
 struct child_kind<Operand> {
-  using type = std::conditional_t<is_maybe_ready<Operand>, maybe_ready_child<task_result_t<Operand>>,
-                                  task_child<task_result_t<Operand>>>;
+  using type =
+      std::conditional_t<is_maybe_ready<Operand>, maybe_ready_child<task_result_t<Operand>>,
+                         task_child<task_result_t<Operand>>>;
 };
 
 /// The child that an argument of `when_all` becomes.

@@ -10,9 +10,7 @@ namespace detail {
 
 class shielded_enclosure final : public enclosure {
  public:
-  shielded_enclosure() noexcept : enclosure{"shield"} {
-    surroundings.deadline = clock::time_point::max();
-  }
+  shielded_enclosure() noexcept : enclosure{"shield"} { surroundings.limit = nullptr; }
 
  private:
   bool withdraw() noexcept override { return false; }

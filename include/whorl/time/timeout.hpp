@@ -15,14 +15,14 @@ namespace detail {
 class timed_enclosure final : public enclosure, timer {
  public:
   explicit timed_enclosure(clock::time_point deadline) noexcept;
-  explicit timed_enclosure(clock::duration limit) noexcept
-      : timed_enclosure{later_by(clock::now(), limit)} {}
+  explicit timed_enclosure(clock::duration limit) noexcept;
   ~timed_enclosure() { disarm(); }
 
   /// What the caller gets for a child that was cancelled.
   failure explain_cancellation() noexcept;
 
  private:
+  void end_at(clock::time_point deadline) noexcept;
   void expire() noexcept override { cancel(); }
 };
 
