@@ -104,10 +104,8 @@ class receiver {
     }
   }
 
-  // It must not ask a closed channel, or it would spin until the other closes.
   task<> select_either() {
-    auto chosen = co_await select(only_if(is_open_[0], line_->boxes[0].receive()),
-                                  only_if(is_open_[1], line_->boxes[1].receive()));
+    auto chosen = co_await select(line_->boxes[0].receive(), line_->boxes[1].receive());
     take(chosen.index(), chosen.index() == 0 ? std::get<0>(chosen) : std::get<1>(chosen));
   }
 

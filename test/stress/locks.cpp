@@ -105,6 +105,10 @@ task<> visit_often(plan self, std::size_t index) {
   }
 }
 
+task<> borrow(semaphore& lender, std::size_t count) {
+  const semaphore::guard lent = co_await lender.acquire(count);
+}
+
 }  // namespace
 
 task<> hold_lock(plan& self) {
@@ -122,6 +126,13 @@ task<> contend(plan& self) {
     const auto make = [&](std::size_t rival) { return visit_often(self.part(rival), *index); };
     co_await when_all(2 + self.below(4), make);
   }
+}
+
+// A request that can never be met must let the one behind it through when it gives up.
+task<> overask(plan& self) {
+  semaphore lender{2};
+  const semaphore::guard kept = co_await lender.acquire();
+  co_await when_all(within_a_moment(self, borrow(lender, 2)), borrow(lender, 1));
 }
 
 }  // namespace whorl::stress

@@ -16,9 +16,9 @@ constexpr std::array<activity, 16> with_parts{
     hold_first_ok, open_scope,   open_scope,    time_out,   raise_shield, change_priority,
     catch_errors,  catch_errors, submit_inside, hold_lock};
 constexpr std::array<activity, 16> without_parts{
-    pass_time,     pass_time,    pass_time,  throw_error,       compute, compute,
-    call_blocking, signal_event, await_doom, hold_lock,         contend, run_pipeline,
-    run_pipeline,  use_post,     converse,   close_under_reader};
+    pass_time,     pass_time,    pass_time, throw_error,       compute, compute,
+    call_blocking, signal_event, overask,   hold_lock,         contend, run_pipeline,
+    run_pipeline,  use_post,     converse,  close_under_reader};
 
 }  // namespace
 
@@ -69,7 +69,9 @@ void plan::check_receipt(receipt given, std::size_t index) const noexcept {
 
 task<receipt> follow(plan self) {
   tasks_run.add();
-  const activity chosen = self.one_of(self.fuel() > 1 ? with_parts : without_parts);
+  const activity chosen = self.is_doomed() && self.one_in(6)
+                              ? await_doom
+                              : self.one_of(self.fuel() > 1 ? with_parts : without_parts);
   try {
     co_await chosen(self);
     co_return self.seed();

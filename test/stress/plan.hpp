@@ -110,6 +110,7 @@ task<> await_doom(plan& self);
 // locks.cpp
 task<> hold_lock(plan& self);
 task<> contend(plan& self);
+task<> overask(plan& self);
 
 // channels.cpp
 task<> run_pipeline(plan& self);

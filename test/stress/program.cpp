@@ -50,14 +50,14 @@ void collect(world& shared, handle<receipt>& submitted, receipt expected) {
 }
 
 /// Submits plans, and cancels, reads or drops their handles, until done or turned away.
-void submit_from_outside(world& shared, dice chance) {
+void submit_from_outside(world& shared, dice chance, std::size_t most_fuel) {
   for (std::size_t rounds = 1 + chance.below(6); rounds != 0; --rounds) {
     const receipt seed = chance.roll();
     const bool is_doomed = chance.one_in(4);
     handle<receipt> submitted;
     try {
-      submitted =
-          shared.host->submit(follow, plan{shared, seed, chance.below(200)}.doomed(is_doomed));
+      submitted = shared.host->submit(
+          follow, plan{shared, seed, chance.below(most_fuel)}.doomed(is_doomed));
     } catch (const rejected&) {
       require(shared.host->state() != runtime_state::running, "only a shutdown turns work away");
       return;
@@ -73,9 +73,11 @@ void submit_from_outside(world& shared, dice chance) {
 }
 
 void drive(world& shared, dice& chance) {
+  // In a busy program, one task's wake-up or cancellation makes up for another's that was lost.
+  const std::size_t most_fuel = chance.one_of(std::array<std::size_t, 3>{6, 40, 300});
   std::vector<std::jthread> submitters(1 + chance.below(3));
   for (std::jthread& thread : submitters) {
-    thread = std::jthread{submit_from_outside, std::ref(shared), dice{chance.roll()}};
+    thread = std::jthread{submit_from_outside, std::ref(shared), dice{chance.roll()}, most_fuel};
   }
   std::this_thread::sleep_for(8 * chance.moment());
   switch (chance.below(16)) {
