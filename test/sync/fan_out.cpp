@@ -85,6 +85,42 @@ TEST_CASE("a watch's readers never go back and never miss the last value, whatev
   CHECK(faults == 0);
 }
 
+/// Copying it throws as many times as it is told to.
+struct brittle {
+  brittle(int given, int& failures_left) noexcept : number{given}, failures{&failures_left} {}
+  brittle(brittle&&) noexcept = default;
+  brittle(const brittle& other) : number{other.number}, failures{other.failures} {
+    if (*failures != 0) {
+      --*failures;
+      throw std::bad_alloc{};
+    }
+  }
+
+  int number;
+  int* failures;
+};
+
+TEST_CASE("a value whose copy throws is there for the reader's next try") {
+  int failures = 0;
+  const broadcast<brittle> news{2};
+  auto listener = news.subscribe();
+  CHECK((news.try_send(brittle{1, failures}) && news.try_send(brittle{2, failures})));
+  failures = 2;
+  CHECK_THROWS_AS(sync_wait(listener.receive()), std::bad_alloc);
+  CHECK_THROWS_AS(listener.try_receive(), std::bad_alloc);
+  CHECK(sync_wait(listener.receive()).value().number == 1);
+  CHECK(listener.try_receive()->number == 2);
+  CHECK(listener.missed() == 0);
+
+  const watch<brittle> setting{brittle{3, failures}};
+  auto follower = setting.subscribe();
+  setting.close();
+  failures = 1;
+  CHECK_THROWS_AS(sync_wait(follower.next()), std::bad_alloc);
+  CHECK(sync_wait(follower.next()).value().number == 3);
+  CHECK_FALSE(sync_wait(follower.next()));
+}
+
 TEST_CASE("a slow reader holds up senders until it reads or leaves") {
   const broadcast<int> news{2};
   CHECK(news.try_send(0));

@@ -24,6 +24,7 @@ template <class T>
 class broadcast {
   using state = detail::broadcast_state<T>;
   using box = typename state::box;
+  using bookmark = typename state::bookmark;
 
  public:
   class reader;
@@ -91,7 +92,7 @@ class broadcast<T>::reader {
     }
   }
 
-  /// As `channel::receive`.
+  /// As `channel::receive`. If copying the value throws, it is there for the next receive.
   [[nodiscard]] receive_operation receive() { return {source(), place_}; }
 
   /// As `channel::try_receive`.
@@ -104,7 +105,7 @@ class broadcast<T>::reader {
         return result<T>{detail::why_not_now(state_->is_closed)};
       }
     }
-    return result<T>{std::in_place, std::as_const(**value)};
+    return result<T>{std::in_place, state_->copy_out(value, place_)};
   }
 
   /// How many values this reader has lost in all, under `slow_reader::misses_oldest`, before the
@@ -146,7 +147,7 @@ class broadcast<T>::reader {
   }
 
   std::shared_ptr<state> state_;
-  detail::bookmark place_;
+  bookmark place_;
 };
 
 template <class T>
@@ -176,7 +177,7 @@ class broadcast<T>::send_operation final : public queued_operation<> {
 template <class T>
 class broadcast<T>::receive_operation final : public queued_operation<std::optional<T>> {
  public:
-  receive_operation(state& from, detail::bookmark& place) noexcept
+  receive_operation(state& from, bookmark& place) noexcept
       : queued_operation<std::optional<T>>{from.readers}, state_{&from}, place_{&place} {}
 
  private:
@@ -185,15 +186,15 @@ class broadcast<T>::receive_operation final : public queued_operation<std::optio
     return value_ != nullptr || state_->is_closed;
   }
   [[nodiscard]] bool is_ready() const noexcept override {
-    return place_->next != state_->end() || state_->is_closed;
+    return place_->next != state_->end() || !place_->returned.empty() || state_->is_closed;
   }
   void complete() noexcept override { value_ = state_->advance(*place_); }
   outcome<std::optional<T>> finish() override {
-    return value_ ? std::as_const(*value_) : std::nullopt;
+    return value_ ? std::optional<T>{state_->copy_out(value_, *place_)} : std::nullopt;
   }
 
   state* state_;
-  detail::bookmark* place_;
+  bookmark* place_;
   box value_;
 };
 

@@ -16,6 +16,7 @@
 #include <new>
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace whorl {
 
@@ -27,18 +28,20 @@ enum class slow_reader : unsigned char {
 
 namespace detail {
 
-/// A reader's place in the log.
-struct bookmark {
-  std::uint64_t next = 0;
-  std::uint64_t missed = 0;
-};
-
-/// What the handles of a broadcast share. All of it is used with `lock` held.
+/// What the handles of a broadcast share. All of it but `copy_out` is used with `lock` held.
 template <class T>
 class broadcast_state {
  public:
   /// Made empty before a send, so that the value stays with the sender until it is accepted.
   using box = std::shared_ptr<std::optional<T>>;
+
+  /// A reader's place in the log.
+  struct bookmark {
+    std::uint64_t next = 0;
+    std::uint64_t missed = 0;
+    /// Messages that it has taken, and failed to copy. They come before the log's.
+    std::vector<box> returned;
+  };
 
   broadcast_state(std::size_t capacity, slow_reader policy)
       : capacity_{capacity}, policy_{policy} {}
@@ -86,6 +89,11 @@ class broadcast_state {
 
   /// The message at `place`, or null at the end of the log.
   box advance(bookmark& place) noexcept {
+    if (!place.returned.empty()) [[unlikely]] {
+      box oldest = std::move(place.returned.front());
+      place.returned.erase(place.returned.begin());
+      return oldest;
+    }
     if (place.next < start_) {
       place.missed += start_ - std::exchange(place.next, start_);
     }
@@ -105,6 +113,20 @@ class broadcast_state {
       readers.serve_out_of_turn(held);
     }
     return value;
+  }
+
+  /// A copy of a message that was taken at `place`. If copying throws, the message goes back.
+  T copy_out(const box& taken, bookmark& place) {
+    try {
+      return std::as_const(**taken);
+    } catch (...) {
+      wait_lock::guard held{lock};
+      ++place.missed;  // Stays so if there is no memory even for this.
+      place.returned.push_back(taken);
+      --place.missed;
+      readers.serve_out_of_turn(held);
+      throw;
+    }
   }
 
   wait_lock lock;

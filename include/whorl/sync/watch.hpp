@@ -76,7 +76,7 @@ class watch<T>::reader {
  public:
   /// Waits for a value that this reader has not seen, and gives a `std::optional<T>` with the
   /// latest. That is empty once the watch is closed and its last value seen. Cancelling it throws
-  /// `cancelled`, and sees nothing.
+  /// `cancelled`. It has then seen nothing, and nor has it if copying the value throws.
   [[nodiscard]] next_operation next() noexcept { return next_operation{*this}; }
 
  private:
@@ -110,7 +110,20 @@ class watch<T>::next_operation final : public queued_operation<std::optional<T>>
     }
   }
   outcome<std::optional<T>> finish() override {
-    return value_ ? std::optional<T>{*value_} : std::nullopt;
+    try {
+      return value_ ? std::optional<T>{*value_} : std::nullopt;
+    } catch (...) {
+      unsee();
+      throw;
+    }
+  }
+
+  void unsee() noexcept {
+    wait_lock::guard held{source().lock};
+    if (value_ == source().latest) {
+      reader_->seen_ = 0;
+      source().readers.serve_out_of_turn(held);
+    }
   }
 
   reader* reader_;
