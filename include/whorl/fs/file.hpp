@@ -87,6 +87,7 @@ class file {
   /// Cuts the file to `size`, or extends it with zeros.
   fallible<> truncate(std::uint64_t size) const;
 
+  /// Describes the open file, even if it has been renamed or removed.
   fallible<file_info> stat() const;
 
   /// Closes the file, as destroying it does, once the operations under way have ended.

@@ -8,6 +8,7 @@ namespace whorl::fs {
 
 /// What the file system knows about a file.
 struct file_info {
+  /// The two parts of its mode.
   std::filesystem::file_type type = std::filesystem::file_type::unknown;
   std::filesystem::perms permissions = std::filesystem::perms::none;
   /// In bytes. Files such as those of /proc state a size that is not their length.

@@ -15,6 +15,7 @@ namespace whorl::fs {
 
 /// One name in a directory.
 struct directory_entry {
+  /// Without the directory.
   std::string name;
   /// That of the entry itself: a symbolic link is not followed.
   std::filesystem::file_type type = std::filesystem::file_type::unknown;

@@ -16,6 +16,7 @@ class event {
   /// Makes later waits wait again. Those whom `set()` has woken stay woken.
   void reset() noexcept;
 
+  /// Whether a wait would pass just now.
   [[nodiscard]] bool is_set() const noexcept;
 
   /// Waits until the event is set. Cancelling it throws `cancelled`.

@@ -14,6 +14,7 @@ class latch {
   /// Throws `usage_error`, and changes nothing, if the count would go below zero.
   void count_down(quantity count = 1) { count_.done(count); }
 
+  /// Whether the count has reached zero.
   [[nodiscard]] bool is_open() const noexcept { return count_.pending() == 0; }
 
   /// Waits until the latch is open. Cancelling it throws `cancelled`.

@@ -105,6 +105,7 @@ template <class T>
 struct oneshot {
   oneshot() : oneshot{channel<T>{1}} {}
 
+  /// Connected to each other.
   oneshot_sender<T> sender;
   oneshot_receiver<T> receiver;
 

@@ -13,6 +13,7 @@ namespace whorl {
 /// use it. Destroying it while it is held or tasks wait aborts with a message.
 class shared_mutex {
  public:
+  /// Holds the lock, in either way, until it ends or is released.
   using guard = semaphore::guard;
 
   /// Waits until nobody else holds it, and gives a `guard`. Cancelling it throws `cancelled`, and
