@@ -12,6 +12,7 @@ namespace whorl {
 /// `usage_error` where a `std::size_t` would become huge.
 class quantity {
  public:
+  /// Throws `usage_error` if `value` is negative.
   template <std::integral Integer>
   quantity(Integer value)  // NOLINT(*-explicit-*)
       : value_{static_cast<std::size_t>(value)} {

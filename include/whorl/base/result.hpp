@@ -25,6 +25,7 @@ class [[nodiscard]] result {
 
   explicit result(std::error_code error) noexcept : error_{error} {}
 
+  /// False if it holds an error.
   [[nodiscard]] bool has_value() const noexcept { return value_.has_value(); }
   explicit operator bool() const noexcept { return has_value(); }
 
@@ -42,6 +43,7 @@ class [[nodiscard]] result {
   auto* operator->() { return std::addressof(value()); }
   auto* operator->() const { return std::addressof(value()); }
 
+  /// The value, or `fallback` if there is none.
   template <std::convertible_to<T> U>
   T value_or(U&& fallback) const& {
     return has_value() ? value() : static_cast<T>(std::forward<U>(fallback));

@@ -32,6 +32,7 @@ class [[nodiscard]] failure {
   failure(std::errc code, const char (&context)[Size]) noexcept
       : failure{std::make_error_code(code), context} {}
 
+  /// The failure that is thrown as `cancelled`.
   static failure cancellation() noexcept { return failure{cancelled_word}; }
 
   /// The exception being handled, which may be `cancelled`.
@@ -48,6 +49,7 @@ class [[nodiscard]] failure {
     }
   }
 
+  /// Whether `raise` would throw `cancelled`.
   [[nodiscard]] bool is_cancellation() const noexcept { return word_ == cancelled_word; }
 
   /// The code of a `std::system_error`; empty for cancellation and for any other exception.

@@ -169,6 +169,7 @@ class runtime {
     return await_termination_within(detail::clamp_duration(limit));
   }
 
+  /// How far it has come with shutting down. Any thread may ask.
   [[nodiscard]] runtime_state state() const noexcept;
 
   /// How this runtime does I/O, and why.

@@ -26,6 +26,7 @@ struct runtime_options {
   /// Receives the failures that have no caller to reach. By default they are printed to stderr.
   error_handler on_error{};
 
+  /// How I/O is done. The constructor throws `std::system_error` if the system refuses it.
   whorl::backend backend = backend::automatic;
 
   /// How many more threads may fill in for workers that are blocked or spinning. A runtime with one
@@ -39,8 +40,10 @@ struct runtime_options {
   /// What `submit` does beyond `max_submissions`.
   std::variant<rejection_policy, rejection_handler> when_full = rejection_policy::reject;
 
+  /// The threads that run `blocking` calls.
   blocking_options blocking{};
 
+  /// The reports of tasks that hold a worker.
   stall_options stalls{};
 };
 

@@ -11,6 +11,7 @@ namespace whorl {
 /// its own for that, so it works when all workers are stuck, and may be made before any runtime.
 class signal_dumper {
  public:
+  /// Is called on the dumper's thread.
   using sink = std::function<void(const std::string& dump)>;
 
   /// `signal_dumper on_demand{SIGUSR1}`. Dumps go to `output`, or else to stderr, where whatever

@@ -59,6 +59,7 @@ class [[nodiscard]] mutex::guard {
   }
   ~guard() { release(); }
 
+  /// False once it has been released or moved from.
   [[nodiscard]] bool owns_lock() const noexcept { return owner_ != nullptr; }
 
   /// Unlocks early, if it holds the mutex.

@@ -20,6 +20,7 @@
 
 namespace whorl {
 
+/// The type of `otherwise`.
 struct otherwise_t {
   explicit otherwise_t() = default;
 };

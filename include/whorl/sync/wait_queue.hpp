@@ -138,6 +138,7 @@ class wait_queue {
   wait_queue& operator=(const wait_queue&) = delete;
   ~wait_queue();
 
+  /// As they were given. These need no lock.
   [[nodiscard]] wait_lock& lock() const noexcept { return *lock_; }
   [[nodiscard]] std::string_view name() const noexcept { return name_; }
 
