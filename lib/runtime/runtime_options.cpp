@@ -33,8 +33,7 @@ std::size_t default_workers() {
 template <class... Args>
 void require_option(bool is_possible, fmt::format_string<Args...> complaint, Args&&... args) {
   if (!is_possible) {
-    throw std::invalid_argument{"runtime_options::" +
-                                fmt::format(complaint, std::forward<Args>(args)...)};
+    throw_usage_error("runtime_options::" + fmt::format(complaint, std::forward<Args>(args)...));
   }
 }
 

@@ -2,15 +2,12 @@
 
 #include <whorl/time/timeout.hpp>
 
-#include <stdexcept>
-
 namespace whorl::detail {
 
 timetable::timetable(clock::duration period, spacing rule, event& shut_down)
     : period_{period}, rule_{rule}, shut_down_{&shut_down}, due_{later_by(clock::now(), period)} {
-  if (period == clock::duration::zero()) {
-    throw std::invalid_argument{"the period of a repeated submission must be positive"};
-  }
+  expects(period != clock::duration::zero(),
+          "the period of a repeated submission must be positive");
 }
 
 fallible<bool> timetable::next() {

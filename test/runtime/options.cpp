@@ -20,10 +20,11 @@ std::size_t workers_with(const char* variable, runtime_options options = {}) {
   return runtime{std::move(options)}.stats().workers.size();
 }
 
+template <class Refusal = usage_error>
 std::string complaint_about(runtime_options options) {
   try {
     const runtime rt{std::move(options)};
-  } catch (const std::invalid_argument& refusal) {
+  } catch (const Refusal& refusal) {
     return refusal.what();
   }
   return {};
@@ -39,7 +40,8 @@ TEST_CASE("a bad WHORL_WORKERS is refused, with its value") {
   const std::string value =
       GENERATE("0", "-1", "two", "2x", " 2", "1.5", "1025", "99999999999999999999999");
   const workers_variable setting{value.c_str()};
-  CHECK_THAT(complaint_about({}), mentions("WHORL_WORKERS is \"" + value + '"'));
+  CHECK_THAT(complaint_about<std::invalid_argument>({}),
+             mentions("WHORL_WORKERS is \"" + value + '"'));
 }
 
 TEST_CASE("an impossible option is refused by name") {

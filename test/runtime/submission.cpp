@@ -147,7 +147,7 @@ TEST_CASE("a fixed rate counts from the start, and a fixed delay from the end of
 TEST_CASE("a series ends when it is cancelled, and at shutdown once its run has finished") {
   event go;
   runtime rt{each_worker_count()};
-  CHECK_THROWS_AS(rt.submit_at_fixed_rate(0s, [] {}), std::invalid_argument);
+  CHECK_THROWS_AS(rt.submit_at_fixed_rate(0s, [] {}), usage_error);
   std::atomic<int> runs{0};
   auto cancelled_series = rt.submit_at_fixed_rate(1ns, [&] { ++runs; });
   block_until([&] { return runs >= 3; });

@@ -61,8 +61,8 @@ concept repeatable = std::invocable<detail::owned_t<Fn>&, detail::owned_t<Args>&
 /// *outside* unless it is made by one of the runtime's own tasks or blocking calls.
 class runtime {
  public:
-  /// Starts the workers. Throws `std::invalid_argument` for a bad option, `WHORL_WORKERS` or
-  /// `WHORL_BACKEND`, and `std::system_error` if the system refuses a thread or another resource.
+  /// Starts the workers. Throws `usage_error` for a bad option, `std::invalid_argument` for a bad
+  /// `WHORL_WORKERS` or `WHORL_BACKEND`, and `std::system_error` if the system refuses a resource.
   explicit runtime(runtime_options options = {});
   runtime(const runtime&) = delete;
   runtime& operator=(const runtime&) = delete;
@@ -120,7 +120,7 @@ class runtime {
   /// As `submit`, with a call at every multiple of `period` from now. Calls never overlap: the
   /// times that a slow one misses are skipped. The series ends when its handle is cancelled, when a
   /// call throws, or with the last call that began before `shutdown`. Throws
-  /// `std::invalid_argument` if `period` is not positive.
+  /// `usage_error` if `period` is not positive.
   template <class Rep, class Period, class Fn, class... Args>
     requires repeatable<Fn, Args...>
   handle<> submit_at_fixed_rate(std::chrono::duration<Rep, Period> period, Fn&& fn,

@@ -12,8 +12,8 @@
 
 namespace whorl {
 
-/// The runtime's constructor refuses an impossible value with a `std::invalid_argument` that names
-/// the option.
+/// The runtime's constructor refuses an impossible value with a `usage_error` that names the
+/// option.
 struct runtime_options {
   /// The limit of `workers`, and of `max_spares`.
   static constexpr std::size_t most_workers = 1024;
@@ -49,7 +49,7 @@ struct runtime_options {
 
 namespace detail {
 
-/// Checks `options`, and fills in the number of workers. Throws `std::invalid_argument`.
+/// Checks `options`, and fills in the number of workers. Throws as `runtime` does.
 runtime_options checked_options(runtime_options options);
 
 }  // namespace detail

@@ -19,7 +19,7 @@ class timetable {
   /// What the period is counted from: the time that the last run was due, or its end.
   enum class spacing : bool { fixed_rate, fixed_delay };
 
-  /// The first run is due one period from now. Throws `std::invalid_argument` if that is zero.
+  /// The first run is due one period from now. Throws `usage_error` if that is zero.
   timetable(clock::duration period, spacing rule, event& shut_down);
 
   /// Waits until the next run is due. False if the runtime was shut down instead.
