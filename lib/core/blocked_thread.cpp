@@ -1,22 +1,20 @@
 #include <whorl/core/group.hpp>
 #include <whorl/core/operation.hpp>
 
-#include <condition_variable>
-#include <mutex>
+#include "base/thread_signal.hpp"
+
 #include <utility>
 
 namespace whorl::detail {
 
-/// Lets a plain thread use the wait protocol: it poses as a fiber whose home is a condition
-/// variable.
+/// Lets a plain thread use the wait protocol: it poses as a fiber whose home is a signal.
 class blocked_thread final : group, dispatcher {
  public:
   blocked_thread() noexcept { open(1, environment_); }
 
   void complete(waiter& wait) {
     while (wait.begin_and_park(self_)) {
-      std::unique_lock lock{mutex_};
-      changed_.wait(lock, [this] { return std::exchange(ready_, false); });
+      ready_.wait();
       if (std::exchange(self_.next_step, job::step::resume) != job::step::begin_wait) {
         return;
       }
@@ -24,12 +22,7 @@ class blocked_thread final : group, dispatcher {
   }
 
  private:
-  void make_ready(fiber& /*woken*/) noexcept override {
-    // Notifying under the lock keeps this object alive until the waker has done with it.
-    const std::lock_guard lock{mutex_};
-    ready_ = true;
-    changed_.notify_one();
-  }
+  void make_ready(fiber& /*woken*/) noexcept override { ready_.raise(); }
 
   // No coroutine runs on this fiber, so these are never called.
   void report(failure /*orphan*/) noexcept override {}
@@ -39,9 +32,7 @@ class blocked_thread final : group, dispatcher {
 
   environment environment_{.home = this};
   fiber self_{*this, job::step::resume};
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool ready_ = false;
+  thread_signal ready_;
 };
 
 void block_until_complete(waiter& wait) {

@@ -37,13 +37,16 @@ blocking_pool::blocking_pool(const blocking_options& options) : options_{options
 }
 
 std::error_code blocking_pool::add(blocking_job& added) noexcept {
-  const std::lock_guard lock{mutex_};
-  // A thread that exists will get to the job.
-  if (const std::error_code refusal = summon(); refusal && members_.empty()) {
+  std::unique_lock lock{mutex_};
+  if (const std::error_code refusal = members_.empty() ? try_start_member() : std::error_code{}) {
     return refusal;
   }
   queue_.push_back(added);
   ++queued_;
+  if (member* const chosen = summon()) {
+    lock.unlock();
+    chosen->called.raise();
+  }
   return {};
 }
 
@@ -67,7 +70,7 @@ void blocking_pool::stop() noexcept {
     const std::lock_guard lock{mutex_};
     is_stopping_ = true;
     for (member& idle : idle_) {
-      idle.called.notify_one();
+      idle.called.raise();
     }
   }
   // No thread starts or retires from here on.
@@ -83,20 +86,23 @@ void blocking_pool::stop() noexcept {
   members_.clear();
 }
 
-std::error_code blocking_pool::summon() noexcept {
+blocking_pool::member* blocking_pool::summon() noexcept {
   if (summoned_ != 0) {
-    return {};
+    return nullptr;
   }
-  if (member* const idle = idle_.pop_front()) {
+  member* const idle = idle_.pop_front();
+  if (idle != nullptr) {
     ++summoned_;
     idle->is_summoned = true;
-    idle->called.notify_one();
-    return {};
+  } else if (members_.size() < options_.max_threads) {
+    std::ignore = try_start_member();  // If that fails, a thread that exists gets to the job.
   }
+  return idle;
+}
+
+std::error_code blocking_pool::try_start_member() noexcept {
   try {
-    if (members_.size() < options_.max_threads) {
-      start_member();
-    }
+    start_member();
     return {};
   } catch (const std::system_error& refusal) {
     return refusal.code();
@@ -122,24 +128,26 @@ void blocking_pool::serve(roster::iterator self) noexcept {
       --summoned_;
     }
     blocking_job* const next = queue_.pop_front();
+    member* chosen = nullptr;
     if (next == nullptr) {
       idle_.push_front(*self);
+      chosen = is_stopping_ ? &*self : nullptr;
     } else {
       intrusive_list<blocking_job>::mark_absent(*next);
-      if (--queued_ != 0) {
-        std::ignore = summon();  // If that fails, this thread comes back for the rest.
-      }
+      chosen = --queued_ != 0 ? summon() : nullptr;
     }
     lock.unlock();
+    if (chosen != nullptr) {
+      chosen->called.raise();
+    }
     // The task hears only now, so that its next call finds this thread idle and starts no other.
     if (blocking_job* const ended = std::exchange(done, next)) {
       ended->executed();
     }
     if (next != nullptr) {
       next->execute();
-    }
-    lock.lock();
-    if (next == nullptr && !await_summons(*self, lock)) {
+      lock.lock();
+    } else if (!await_summons(*self, lock)) {
       break;
     }
   }
@@ -154,15 +162,19 @@ void blocking_pool::serve(roster::iterator self) noexcept {
 }
 
 bool blocking_pool::await_summons(member& self, std::unique_lock<std::mutex>& lock) noexcept {
-  const auto is_called = [&] { return self.is_summoned || is_stopping_; };
-  const clock::time_point limit = later_by(std::chrono::steady_clock::now(), options_.keep_alive);
-  if (!self.called.wait_until(lock, limit, is_called) && members_.size() <= options_.min_threads) {
-    self.called.wait(lock, is_called);
+  for (clock::time_point limit = later_by(clock::now(), options_.keep_alive);;
+       limit = clock::time_point::max()) {
+    const bool was_called = self.called.wait_until(limit);
+    lock.lock();
+    if (self.is_summoned && was_called) {
+      return true;
+    }
+    if (!self.is_summoned && (is_stopping_ || members_.size() > options_.min_threads)) {
+      idle_.erase(self);
+      return false;
+    }
+    lock.unlock();
   }
-  if (!self.is_summoned) {
-    idle_.erase(self);
-  }
-  return self.is_summoned;
 }
 
 }  // namespace whorl::detail

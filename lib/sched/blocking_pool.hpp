@@ -6,12 +6,16 @@
 // started. When it arrives it takes a job and, if more are left, summons the next. So every job
 // soon has a thread of its own if they all block, while a burst of short ones is done by a few
 // threads.
+//
+// An idle thread is chosen under the mutex, and signalled after it, or it would wake only to wait
+// for that. It does not go on without the signal, so it cannot retire under its summoner's hand.
 
 #include <whorl/base/intrusive_list.hpp>
 #include <whorl/sched/blocking_job.hpp>
 #include <whorl/sched/blocking_options.hpp>
 
-#include <condition_variable>
+#include "base/thread_signal.hpp"
+
 #include <cstddef>
 #include <list>
 #include <mutex>
@@ -47,15 +51,19 @@ class blocking_pool {
  private:
   struct member : list_node {
     std::thread thread;
-    std::condition_variable called;
+    thread_signal called;
     bool is_summoned = true;
   };
   using roster = std::list<member>;
 
-  // All but `serve` are called with the mutex held.
-  std::error_code summon() noexcept;
+  // These three are called with the mutex held.
+  /// Gives the thread to signal, if it has chosen an idle one.
+  [[nodiscard]] member* summon() noexcept;
+  std::error_code try_start_member() noexcept;
   void start_member();
+
   void serve(roster::iterator self) noexcept;
+  /// Locks. False if the thread is to end.
   bool await_summons(member& self, std::unique_lock<std::mutex>& lock) noexcept;
 
   static inline constinit thread_local const blocking_pool* of_this_thread_ = nullptr;
