@@ -1,5 +1,7 @@
 #include "io/kernel_driver.hpp"
 
+#include "base/futex.hpp"
+
 #include <algorithm>
 #include <cerrno>
 #include <mutex>
@@ -58,14 +60,32 @@ void kernel_driver::poll() noexcept {
 // also show the sleeper all that the interrupter did before.
 void kernel_driver::wait(clock::time_point deadline) noexcept {
   const std::lock_guard lock{lock_};
+  if (in_flight() == 0 && deadline == clock::time_point::max()) {
+    doze();
+    return;
+  }
   const bool was_interrupted = activity_.exchange(activity::asleep) == activity::interrupted;
   advance(was_interrupted ? at_once : deadline);
   activity_.exchange(activity::awake);
 }
 
+void kernel_driver::doze() noexcept {
+  // A letter's interruption may have been spent on the wait before.
+  if (activity_.exchange(activity::dozing) != activity::interrupted && inbox_.load() == nullptr) {
+    futex_wait(&activity_, static_cast<std::uint32_t>(activity::dozing));
+  }
+  activity_.exchange(activity::awake);
+  if (inbox_.load() != nullptr) {
+    advance(at_once);
+  }
+}
+
 void kernel_driver::interrupt() noexcept {
-  if (activity_.exchange(activity::interrupted) == activity::asleep) {
+  const activity before = activity_.exchange(activity::interrupted);
+  if (before == activity::asleep) {
     watched_.ring_doorbell();
+  } else if (before == activity::dozing) {
+    futex_wake(&activity_);
   }
 }
 

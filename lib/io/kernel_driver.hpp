@@ -56,8 +56,11 @@ class kernel_driver : public driver {
   readiness_set watched_{settled_};
 
  private:
-  enum class activity : std::uint8_t { awake, asleep, interrupted };
+  /// A worker that only another thread can wake is `dozing`: on a futex, which is much cheaper to
+  /// wake than a ring.
+  enum class activity : std::uint32_t { awake, asleep, dozing, interrupted };
 
+  void doze() noexcept;
   void admit(request& fresh) noexcept;
   void advance(clock::time_point deadline) noexcept;
   void deliver() noexcept;
