@@ -18,7 +18,7 @@ void ranked_dispatcher::make_ready(fiber& woken) noexcept {
 void ranked_dispatcher::launch(fiber& spawned) noexcept {
   if (worker* const self = worker::current(*home_); self != nullptr && self->takes_spawns()) {
     self->make_ready_ranked(spawned);
-    home_->idle().notify_from_worker();
+    self->offer_work();
   } else {
     home_->queue_from_outside(spawned, outside_queue::kind::spawn);
   }

@@ -80,11 +80,22 @@ dispatcher& scheduler::at(priority level) noexcept {
 }
 
 void scheduler::queue_from_outside(job& ready, outside_queue::kind what) noexcept {
-  outside_.push(ready, what, [&] {
+  const auto is_for_stand_in = [&] {
+    return what == outside_queue::kind::wake_up && spares_.has_stand_in();
+  };
+  const auto announce = [&] {
     idle_.notify();
-    if (what == outside_queue::kind::wake_up) {
+    if (is_for_stand_in()) {
       spares_.alert_stand_in();
     }
+  };
+  outside_.push(
+      ready, what, [&] { return idle_.needs_notifying() || is_for_stand_in(); }, announce);
+}
+
+bool scheduler::has_offered_work() const noexcept {
+  return !outside_.empty() || idle_.any_offer(0, [this](std::size_t number) {
+    return workers_.all()[number]->has_offered_work();
   });
 }
 

@@ -65,6 +65,8 @@ class scheduler final : public dispatcher {
 
   /// Whether there is anything that an idle worker could take.
   [[nodiscard]] bool has_waiting_work() const noexcept;
+  /// The same, of the work that an idle worker is sure to find.
+  [[nodiscard]] bool has_offered_work() const noexcept;
 
   /// Whether the monitor has nothing to watch.
   [[nodiscard]] bool is_idle() const noexcept {

@@ -34,6 +34,9 @@ class spares {
   /// Enlists, dismisses and retires, going by the workers' vitals.
   void muster() noexcept;
 
+  /// Any thread.
+  [[nodiscard]] bool has_stand_in() const noexcept { return stand_in_.load() != nullptr; }
+
   /// Any thread. Has the stand-in, if there is one, look for wake-ups.
   void alert_stand_in() const noexcept {
     if (const worker* const present = stand_in_.load()) {

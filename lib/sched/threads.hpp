@@ -1,5 +1,8 @@
 #pragma once
 
+#include <whorl/base/clock.hpp>
+#include <whorl/base/spin_lock.hpp>
+
 #include <functional>
 #include <thread>
 
@@ -13,5 +16,12 @@ std::thread start_thread(const char* name, std::function<void()> body);
 /// processor stays the same, but from Linux 6.12 it gets a core from a busy thread as soon as it
 /// wakes. Earlier kernels ignore the request.
 void prefer_short_slices(bool is_preferred) noexcept;
+
+/// Keeps the core, and touches no shared memory.
+inline void spin_for(clock::duration length) noexcept {
+  for (const clock::time_point until = clock::now() + length; clock::now() < until;) {
+    cpu_relax();
+  }
+}
 
 }  // namespace whorl::detail

@@ -15,6 +15,9 @@
 namespace whorl::detail {
 namespace {
 
+/// Of a backlog, only so many expire at once, so that their tasks are still in cache when they run.
+constexpr std::size_t timers_per_round = 256;
+
 bool is_in_fresh_task() noexcept {
   const fiber* const entered = context.entered.load(std::memory_order_relaxed);
   return entered != nullptr && entered == context.current && !context.current->is_linked();
@@ -22,7 +25,7 @@ bool is_in_fresh_task() noexcept {
 
 }  // namespace
 
-worker::worker(scheduler& home, bool has_peers, std::unique_ptr<driver> io)
+worker::worker(scheduler& home, std::size_t number, bool has_peers, std::unique_ptr<driver> io)
     : forks_{*this, has_peers ? fork_deque::thieves::some : fork_deque::thieves::none,
              limits_for_new_schedulers.queue_capacity},
       ready_{has_peers, limits_for_new_schedulers.queue_capacity},
@@ -31,7 +34,8 @@ worker::worker(scheduler& home, bool has_peers, std::unique_ptr<driver> io)
       background_{has_peers, limits_for_new_schedulers.queue_capacity},
       home_{&home},
       io_{std::move(io)},
-      has_peers_{has_peers} {}
+      has_peers_{has_peers},
+      seat_{number, *io_} {}
 
 void worker::run() noexcept {
   const worker_registration registration{*this, forks_, timers_, *io_};
@@ -174,7 +178,7 @@ void worker::do_chores(clock::time_point now) noexcept {
 
 void worker::collect_events(clock::time_point now) noexcept {
   wake_into_ = &events_;
-  timers_.expire(now);
+  timers_.expire(now, timers_per_round);
   io_->poll();
   wake_into_ = &ready_;
   collect_outside(outside_queue::kind::wake_up, events_);
@@ -182,14 +186,14 @@ void worker::collect_events(clock::time_point now) noexcept {
     collect_outside(outside_queue::kind::spawn, ready_);
   }
   if (has_peers_ && queued() > 1) {
-    home_->idle().notify_from_worker();
+    offer_work();
   }
 }
 
 void worker::collect_outside(outside_queue::kind what, run_queue& into) noexcept {
   if (home_->outside().has(what)) {
     job_list batch = home_->outside().take(what);
-    while (job* const taken = batch.pop_front()) {
+    for (last_batch_ = 0; job* const taken = batch.pop_front(); ++last_batch_) {
       enqueue_by_priority(*taken, into);
     }
   }
@@ -197,14 +201,18 @@ void worker::collect_outside(outside_queue::kind what, run_queue& into) noexcept
 
 void worker::enqueue(run_queue& queue, job& ready) noexcept {
   if (!queue.push(ready)) [[unlikely]] {
-    home_->queue_from_outside(ready, outside_queue::kind::wake_up);
+    home_->queue_from_outside(ready, outside_queue::kind_of(ready));
   }
+}
+
+void worker::offer_work() noexcept {
+  home_->idle().offer(seat_);
 }
 
 // The other two queues are left to the next chores.
 void worker::offer_surplus() noexcept {
   if (has_peers_ && events_.size() + ready_.size() > 1) {
-    home_->idle().notify_from_worker();
+    offer_work();
   }
 }
 
@@ -218,7 +226,7 @@ void worker::make_ready(fiber& woken) noexcept {
 
 void worker::launch(fiber& spawned) noexcept {
   enqueue(ready_, spawned);
-  home_->idle().notify_from_worker();
+  offer_work();
 }
 
 void worker::requeue(fiber& running) noexcept {
@@ -230,7 +238,7 @@ void worker::requeue(fiber& running) noexcept {
 }
 
 void worker::forks_published() noexcept {
-  home_->idle().notify_from_worker();
+  offer_work();
 }
 
 void worker::fork_evicted(job& oldest) noexcept {

@@ -24,6 +24,8 @@
 #include <whorl/sched/fork_deque.hpp>
 #include <whorl/sched/stats.hpp>
 
+#include "base/poll_habit.hpp"
+#include "sched/idle_workers.hpp"
 #include "sched/outside_queue.hpp"
 #include "sched/run_queue.hpp"
 #include "sched/timer_wheel.hpp"
@@ -46,7 +48,7 @@ enum class duty : std::uint8_t { everything, wake_ups, dismissed, benched, retir
 
 class worker final : worker_hooks, fork_deque::observer {
  public:
-  worker(scheduler& home, bool has_peers, std::unique_ptr<driver> io);
+  worker(scheduler& home, std::size_t number, bool has_peers, std::unique_ptr<driver> io);
 
   /// The worker of `home` that this thread is, or null. A spare on the bench is none.
   static worker* current(const scheduler& home) noexcept {
@@ -64,6 +66,9 @@ class worker final : worker_hooks, fork_deque::observer {
   void make_ready_ranked(fiber& woken) noexcept;
 
   // On any thread.
+  /// Has idle workers come and look at this one.
+  void offer_work() noexcept;
+  [[nodiscard]] bool has_offered_work() const noexcept;
   [[nodiscard]] driver& io() const noexcept { return *io_; }
   [[nodiscard]] duty assigned_duty() const noexcept { return assigned_duty_.load(); }
   [[nodiscard]] bool has_events() const noexcept { return events_.size() != 0; }
@@ -91,11 +96,9 @@ class worker final : worker_hooks, fork_deque::observer {
   void sift_queues() noexcept;
 
  private:
-  /// A job seen alone in a queue, and how many had left that queue by then.
-  struct lone_job {
-    run_queue* queue;
-    std::size_t taken;
-  };
+  class lone_jobs;
+  /// How many of the workers with an offer a thief looks at.
+  enum class sweep : bool { some, all };
   /// One of the four queues, of whichever worker.
   using lane = run_queue worker::*;
 
@@ -125,13 +128,15 @@ class worker final : worker_hooks, fork_deque::observer {
 
   // worker_idle.cpp: looking for work, and sleeping.
   job* find_work() noexcept;
+  void let_a_stream_gather() noexcept;
   job* search(clock::time_point until) noexcept;
   job* sleep() noexcept;
   void wait_in_driver() noexcept;
 
   // worker_steal.cpp: taking from other workers.
-  job* steal() noexcept;
-  job* steal_lone(std::span<const lone_job> watched) noexcept;
+  job* steal(sweep extent) noexcept;
+  job* look_at(worker& victim, lone_jobs& watched) noexcept;
+  job* steal_lone(const lone_jobs& watched) noexcept;
   job* steal_from(run_queue& victim, std::size_t count, run_queue& into) noexcept;
   job* steal_half(worker& victim, std::span<const lane> from) noexcept;
   job* steal_fork(worker& victim) noexcept;
@@ -176,8 +181,6 @@ class worker final : worker_hooks, fork_deque::observer {
   bool turn_has_ended_ = false;
   /// False only if `high_` and `background_` are empty, and this turn is not in the background.
   bool has_ranked_work_ = false;
-  /// Whether work has lately come soon enough to be worth polling for.
-  bool polling_pays_ = false;
   bool load_is_light_ = true;
   bool has_just_rescued_ = false;
   /// Whether to look for more urgent work at other workers before the next background turn.
@@ -185,6 +188,9 @@ class worker final : worker_hooks, fork_deque::observer {
   unsigned ranked_turns_ = 0;
   clock::time_point last_chores_;
   turn_clock turns_;
+  poll_habit polling_{std::chrono::microseconds{50}};
+  /// How many jobs were last taken from outside at once, since the worker last ran dry.
+  unsigned last_batch_ = 0;
   /// How long forks have waited in the deque since the oldest was last let out.
   clock::duration forks_waited_{};
   /// The bundles that this worker has packed, and nobody has yet unpacked.
@@ -196,6 +202,7 @@ class worker final : worker_hooks, fork_deque::observer {
   /// A hint for thieves, about the forks.
   std::atomic<bool> turn_is_in_background_{false};
 
+  idle_workers::seat seat_;
   vitals vitals_;
   timer_wheel timers_;
 };

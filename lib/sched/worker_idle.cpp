@@ -1,21 +1,21 @@
 // What a worker does when its queues are empty: poll, steal, and at last sleep in its driver.
 
 #include "sched/scheduler.hpp"
+#include "sched/threads.hpp"
 #include "sched/worker.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace whorl::detail {
 namespace {
 
 using std::chrono::microseconds;
 
-/// How long to poll before sleeping, while work has lately come within that time.
-constexpr clock::duration longest_poll = microseconds{50};
-constexpr clock::duration waking_cost = microseconds{25};
-
 /// How long to go on looking at the queues of peers that are awake.
 constexpr clock::duration longest_search = microseconds{12};
+
+constexpr unsigned worthwhile_batch = 128;
 
 /// After a sleep this long, the load is taken to be light.
 constexpr clock::duration long_sleep = std::chrono::milliseconds{2};
@@ -26,6 +26,7 @@ job* worker::find_work() noexcept {
   if (duty_ == duty::wake_ups) {
     return await_wake_up();
   }
+  let_a_stream_gather();
   const clock::time_point ran_dry = clock::now();
   do_chores(ran_dry);
   if (job* const next = begin_turn()) {
@@ -33,25 +34,37 @@ job* worker::find_work() noexcept {
   }
 
   idle_workers& idle = home_->idle();
+  idle.withdraw_offer(seat_);
   idle.begin_search();
-  job* found = search(ran_dry + (polling_pays_ ? longest_poll : clock::duration::zero()));
+  job* found = search(ran_dry + polling_.allowance());
   while (found == nullptr && !is_called_away()) {
     found = sleep();
     if (found == nullptr) {
       found = search({});
     }
   }
+  if (has_peers_ && has_work()) {
+    offer_work();
+  }
   // Those who queued work during the search woke nobody, and there may be more than this one job.
-  if (idle.end_search() && has_peers_ && home_->has_waiting_work()) {
+  if (idle.end_search() && has_peers_ && home_->has_offered_work()) {
     idle.notify();
   }
 
   const clock::time_point now = clock::now();
-  // A wait that was slept through includes the waking, which polling would have saved.
-  polling_pays_ = now - ran_dry < (polling_pays_ ? longest_poll : longest_poll + waking_cost);
+  polling_.note_wait(now - ran_dry);
   load_is_light_ = now - ran_dry > long_sleep;
   beat(now);
   return found;
+}
+
+// Each look at the outside queue takes its cache line from a thread that is submitting. When jobs
+// come faster than they are collected, and yet too few at a time to pay for that, the worker waits
+// for more.
+void worker::let_a_stream_gather() noexcept {
+  if (const unsigned batch = std::exchange(last_batch_, 0); batch > 1 && batch < worthwhile_batch) {
+    spin_for(steal_interval);
+  }
 }
 
 job* worker::search(clock::time_point until) noexcept {
@@ -65,7 +78,7 @@ job* worker::search(clock::time_point until) noexcept {
       return own;
     }
     if (has_peers_ && now >= next_steal) {
-      if (job* const stolen = steal()) {
+      if (job* const stolen = home_->idle().may_look() ? steal(sweep::some) : nullptr) {
         return stolen;
       }
       next_steal = now + steal_interval;
@@ -79,15 +92,15 @@ job* worker::search(clock::time_point until) noexcept {
 
 job* worker::sleep() noexcept {
   idle_workers& idle = home_->idle();
-  idle.begin_sleep(*io_);
-  job* const stolen = has_peers_ ? steal() : nullptr;
+  idle.begin_sleep(seat_);
+  job* const stolen = has_peers_ ? steal(sweep::all) : nullptr;
   if (stolen == nullptr && home_->outside().empty()) {
     if (load_is_light_) {
       home_->worker_rests();
     }
     wait_in_driver();
   }
-  idle.end_sleep(*io_);
+  idle.end_sleep(seat_);
   home_->worker_woke();
   return stolen;
 }

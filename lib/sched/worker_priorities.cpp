@@ -86,7 +86,7 @@ void worker::enqueue_by_priority(job& ready, run_queue& if_normal) noexcept {
 void worker::make_ready_ranked(fiber& woken) noexcept {
   enqueue_by_priority(woken, ready_);
   if (has_peers_ && queued() > 1) {
-    home_->idle().notify_from_worker();
+    offer_work();
   }
 }
 

@@ -80,6 +80,7 @@ void worker::pass_on_work() noexcept {
       home_->queue_from_outside(*queued_job, outside_queue::kind_of(*queued_job));
     }
   }
+  home_->idle().withdraw_offer(seat_);
   vitals_.fall_asleep();
 }
 

@@ -16,7 +16,7 @@ void worker::relieve() noexcept {
   io_->poll();
   forks_.publish_for_owner();
   if (has_work()) {
-    home_->idle().notify();
+    offer_work();
   }
 }
 

@@ -18,7 +18,7 @@ workforce::workforce(scheduler& home, std::vector<std::unique_ptr<driver>> drive
       made_{regulars_},
       active_{regulars_} {
   for (std::size_t i = 0; i < regulars_; ++i) {
-    workers_[i] = std::make_unique<worker>(home, regulars_ > 1, std::move(drivers[i]));
+    workers_[i] = std::make_unique<worker>(home, i, regulars_ > 1, std::move(drivers[i]));
   }
 }
 
@@ -60,7 +60,8 @@ worker* workforce::start_spare(duty first) {
   }
   const auto index = static_cast<std::size_t>(vacant - berths_.begin());
   if (workers_[index] == nullptr) {
-    workers_[index] = std::make_unique<worker>(*home_, true, any_regular().io().make_sibling());
+    workers_[index] =
+        std::make_unique<worker>(*home_, index, true, any_regular().io().make_sibling());
     made_.store(index + 1, std::memory_order_release);
   }
   // Thieves must see the spare before it can have anything to steal.
