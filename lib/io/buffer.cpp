@@ -8,14 +8,14 @@
 namespace whorl::detail {
 namespace {
 
-/// A thread's free blocks. The one used last is the warmest, so they form a stack. It is kept apart
-/// from them, because a block that only the kernel has touched is a cache miss away.
-class block_cache {
+/// A thread's free blocks of one size. The one used last is the warmest, so they form a stack. It
+/// is kept apart from them, because a block that only the kernel has touched is a cache miss away.
+class block_stack {
  public:
-  block_cache() = default;
-  block_cache(const block_cache&) = delete;
-  block_cache& operator=(const block_cache&) = delete;
-  ~block_cache() {
+  explicit block_stack(std::size_t block_size) noexcept : block_size_{block_size} {}
+  block_stack(const block_stack&) = delete;
+  block_stack& operator=(const block_stack&) = delete;
+  ~block_stack() {
     while (std::byte* const block = take()) {
       ::operator delete(block);
     }
@@ -23,26 +23,36 @@ class block_cache {
 
   /// Null if there is none.
   std::byte* take() noexcept {
-    if (size_ == 0) {
+    if (count_ == 0) {
       return nullptr;
     }
-    ASAN_UNPOISON_MEMORY_REGION(blocks_[size_ - 1], receive_block_size);
-    return blocks_[--size_];
+    ASAN_UNPOISON_MEMORY_REGION(blocks_[count_ - 1], block_size_);
+    return blocks_[--count_];
   }
 
-  /// False if the cache is full.
+  /// False if the stack is full.
   bool keep(std::byte* block) noexcept {
-    if (size_ == blocks_.size()) {
+    if (count_ == blocks_.size()) {
       return false;
     }
-    ASAN_POISON_MEMORY_REGION(block, receive_block_size);
-    blocks_[size_++] = block;
+    ASAN_POISON_MEMORY_REGION(block, block_size_);
+    blocks_[count_++] = block;
     return true;
   }
 
  private:
-  std::size_t size_ = 0;
-  std::array<std::byte*, 1024> blocks_{};
+  [[maybe_unused]] std::size_t block_size_;
+  std::size_t count_ = 0;
+  std::array<std::byte*, 128> blocks_{};
+};
+
+struct block_cache {
+  block_stack& of_size(std::uint32_t size) noexcept {
+    return size == small_block_size ? small : large;
+  }
+
+  block_stack small{small_block_size};
+  block_stack large{large_block_size};
 };
 
 /// Null on a thread that has never taken a block, or is exiting.
@@ -55,16 +65,17 @@ struct block_cache_owner {
 
 }  // namespace
 
-receive_block take_receive_block() noexcept {
-  if (std::byte* const cached = free_blocks != nullptr ? free_blocks->take() : nullptr) [[likely]] {
-    return receive_block{cached};
+receive_block take_receive_block(std::uint32_t size) noexcept {
+  std::byte* block = free_blocks != nullptr ? free_blocks->of_size(size).take() : nullptr;
+  if (block == nullptr) [[unlikely]] {
+    thread_local const block_cache_owner owner;
+    block = static_cast<std::byte*>(::operator new(size, std::nothrow));
   }
-  thread_local const block_cache_owner owner;
-  return receive_block{static_cast<std::byte*>(::operator new(receive_block_size, std::nothrow))};
+  return {block, block_releaser{size}};
 }
 
 void block_releaser::operator()(std::byte* block) const noexcept {
-  if (free_blocks == nullptr || !free_blocks->keep(block)) {
+  if (free_blocks == nullptr || !free_blocks->of_size(size).keep(block)) {
     ::operator delete(block);
   }
 }

@@ -8,6 +8,16 @@
 #include <utility>
 
 namespace whorl::detail {
+namespace {
+
+/// How many deferred reads start together: enough to share a system call, and few enough that their
+/// sockets and buffers stay in the cache until they are answered.
+constexpr std::size_t full_batch = 32;
+
+/// So that reads go on, however many tasks other events wake.
+constexpr std::size_t smallest_batch = 4;
+
+}  // namespace
 
 void kernel_driver::submit(request& fresh) noexcept {
   const std::lock_guard lock{lock_};
@@ -22,17 +32,41 @@ void kernel_driver::admit(request& fresh) noexcept {
     heir_->post(fresh);
     return;
   }
-  count(1);
-  if (fresh.enter(*this)) [[likely]] {
-    start(fresh);
-  } else {
+  in_flight_.add(1);
+  if (!fresh.enter(*this)) [[unlikely]] {
     settled_.add(fresh, -ECANCELED);
+  } else if (fresh.is_drained) {
+    defer(fresh);
+  } else {
+    start(fresh);
+  }
+}
+
+void kernel_driver::defer(request& fresh) noexcept {
+  fresh.progress = request::stage::deferred;
+  deferred_.push_back(fresh);
+  deferred_count_.add(1);
+}
+
+void kernel_driver::start_deferred(std::size_t most) noexcept {
+  for (std::size_t left = std::min(most, deferred_count_.get()); left != 0; --left) {
+    deferred_count_.add(-1);
+    start(*deferred_.pop_front());
+  }
+}
+
+void kernel_driver::start_plainly(request& fresh) noexcept {
+  // A call on a file waits for the disk, which the monitor must never do.
+  if (is_relieving_ && fresh.kind == medium::file) [[unlikely]] {
+    defer(fresh);
+  } else {
+    watched_.start(fresh);
   }
 }
 
 void kernel_driver::deliver() noexcept {
   while (request* const done = settled_.take()) {
-    count(-1);
+    in_flight_.add(-1);
     const bool was_cancelled = done->leave();
     if (was_cancelled) [[unlikely]] {
       read_inbox();  // The request may be in there, and is about to go.
@@ -45,13 +79,28 @@ void kernel_driver::deliver() noexcept {
   }
 }
 
-void kernel_driver::poll() noexcept {
-  // Relaxed: a letter that is missed here is seen by the next call, or by `wait`.
-  if (inbox_.load(std::memory_order_relaxed) == nullptr && !may_have_news()) {
-    return;
+// Relaxed: a letter that is missed here is seen by the next call, or by `wait`.
+bool kernel_driver::is_worth_polling() const noexcept {
+  return inbox_.load(std::memory_order_relaxed) != nullptr || deferred_count_.get() != 0 ||
+         may_have_news();
+}
+
+void kernel_driver::poll(std::size_t unserved) noexcept {
+  if (is_worth_polling() && lock_.try_lock()) {
+    const std::lock_guard lock{lock_, std::adopt_lock};
+    advance(at_once, full_batch - std::min(unserved, full_batch - smallest_batch));
   }
-  if (const std::unique_lock lock{lock_, std::try_to_lock}) {
-    advance(at_once);
+}
+
+void kernel_driver::relieve() noexcept {
+  if (is_worth_polling() && lock_.try_lock()) {
+    const std::lock_guard lock{lock_, std::adopt_lock};
+    is_relieving_ = true;
+    read_inbox();
+    start_deferred(in_flight());
+    exchange(at_once);
+    deliver();
+    is_relieving_ = false;
   }
 }
 
@@ -65,7 +114,7 @@ void kernel_driver::wait(clock::time_point deadline) noexcept {
     return;
   }
   const bool was_interrupted = activity_.exchange(activity::asleep) == activity::interrupted;
-  advance(was_interrupted ? at_once : deadline);
+  advance(was_interrupted ? at_once : deadline, full_batch);
   activity_.exchange(activity::awake);
 }
 
@@ -76,7 +125,7 @@ void kernel_driver::doze() noexcept {
   }
   activity_.exchange(activity::awake);
   if (inbox_.load() != nullptr) {
-    advance(at_once);
+    advance(at_once, full_batch);
   }
 }
 
@@ -89,12 +138,17 @@ void kernel_driver::interrupt() noexcept {
   }
 }
 
-void kernel_driver::advance(clock::time_point deadline) noexcept {
+void kernel_driver::advance(clock::time_point deadline, std::size_t batch) noexcept {
   read_inbox();
-  // A ring that filled up just now has been emptied, perhaps of the doorbell's event. Whoever rang
-  // has set `activity_` first, and nobody will ring again.
-  const bool may_block = settled_.empty() && activity_.load() != activity::interrupted;
-  exchange(may_block ? deadline : at_once);
+  // Reads that find nothing make no work, and must not hold up those behind them.
+  do {
+    start_deferred(std::exchange(batch, full_batch));
+    // The doorbell's event may have been taken already, by an earlier round or because the ring
+    // filled up. Whoever rang has set `activity_` first, and nobody will ring again.
+    const bool may_block =
+        settled_.empty() && deferred_.empty() && activity_.load() != activity::interrupted;
+    exchange(may_block ? deadline : at_once);
+  } while (settled_.empty() && !deferred_.empty());
   deliver();
 }
 
@@ -122,9 +176,22 @@ void kernel_driver::read_inbox() noexcept {
     if (letter.progress == request::stage::posted) {
       admit(letter);
     } else {
-      abort(letter);
+      withdraw(letter);
     }
   }
+}
+
+void kernel_driver::withdraw(request& unwanted) noexcept {
+  if (unwanted.progress == request::stage::deferred) {
+    deferred_.erase(unwanted);
+    deferred_count_.add(-1);
+    if (unwanted.kind == medium::file) {
+      settled_.add(unwanted, -ECANCELED);
+    } else {
+      start(unwanted);  // So that bytes that came in time beat a timeout.
+    }
+  }
+  abort(unwanted);
 }
 
 void kernel_driver::abort(request& unwanted) noexcept {
@@ -136,17 +203,13 @@ void kernel_driver::abort(request& unwanted) noexcept {
 void kernel_driver::hand_over(driver& heir) noexcept {
   const std::lock_guard lock{lock_};
   heir_ = &heir;
-  advance(at_once);
+  advance(at_once, in_flight());
   while (in_flight() != 0) {
     abort_all();
     // What the disk is working on cannot be stopped, and may then go on to something that can.
-    advance(clock::now() + std::chrono::milliseconds{10});
+    advance(clock::now() + std::chrono::milliseconds{10}, in_flight());
   }
   heir_ = nullptr;
-}
-
-void kernel_driver::count(int change) noexcept {
-  in_flight_.store(in_flight() + change, std::memory_order_relaxed);  // Written under the lock.
 }
 
 timespec kernel_driver::time_until(clock::time_point deadline) noexcept {

@@ -1,5 +1,7 @@
 #include "io/open_file.hpp"
 
+#include <whorl/core/environment.hpp>
+
 #include "io/open_numbers.hpp"
 
 #include <atomic>
@@ -8,14 +10,23 @@
 namespace whorl::detail {
 namespace {
 
-constinit std::atomic<std::uint64_t> next_file_identity{1};
+/// Never zero, and never the same twice. Threads take them by the batch, so as to share no counter.
+std::uint64_t new_file_identity() noexcept {
+  constexpr std::uint64_t batch = std::uint64_t{1} << 16U;
+  static constinit std::atomic<std::uint64_t> unclaimed{batch};
+  static constinit thread_local std::uint64_t next = 0;
+  if (next % batch == 0) {
+    next = unclaimed.fetch_add(batch, std::memory_order_relaxed);  // Only unique.
+  }
+  return next++;
+}
 
 }  // namespace
 
 open_file::open_file(int fd, medium kind, std::string name, fd_closer closer) noexcept
     : kind_{kind},
       fd_{fd},
-      identity_{next_file_identity.fetch_add(1, std::memory_order_relaxed)},  // Only unique.
+      identity_{new_file_identity()},
       closer_{closer},
       name_{std::move(name)} {}
 
@@ -59,7 +70,13 @@ int open_file::refusal_of(const transfer& candidate) const noexcept {
 
 void open_file::give_lane(transfer& next) noexcept {
   lane_of(next).first = &next;
-  next.is_drained = is_drained_ && !is_output(next.action);
+  // A driver takes its time over a socket that is drained, but must not for a task in a hurry.
+  next.is_drained = is_drained_ && !is_output(next.action) && next.home().level() != priority::high;
+  if (next.action == verb::receive) {
+    // What a block has no room for of a datagram is lost.
+    next.length =
+        is_bulky_ || kind_ == medium::datagram_socket ? large_block_size : small_block_size;
+  }
 }
 
 transfer* open_file::pass_lane_on(transfer& done) noexcept {
@@ -98,6 +115,7 @@ void open_file::learn_from(const transfer& done) noexcept {
     // Only TCP has no boundaries at which a read stops short of what there is.
     is_drained_ = kind_ == medium::tcp && done.action != verb::accept && done.result > 0 &&
                   std::cmp_less(done.result, done.length);
+    is_bulky_ = std::cmp_greater_equal(done.result, small_block_size);
   } else if (done.result < 0) [[unlikely]] {
     interrupted_write_ = done.total_;
     refuses_writes_ = done.total_ != 0 && done.was_stopped();

@@ -75,6 +75,8 @@ class open_file : public pooled {
   medium kind_;
   bool is_closed_ = false;
   bool is_drained_ = false;
+  /// The last read would have filled a small block.
+  bool is_bulky_ = false;
   bool refuses_writes_ = false;
   int fd_;
   std::uint32_t holders_ = 1;

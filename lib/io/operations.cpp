@@ -9,7 +9,7 @@ outcome<io::buffer> receive_buffer_operation::finish() {
   if (!count) {
     return count.take_error();
   }
-  return io::buffer{receive_block{static_cast<std::byte*>(data)}, *count};
+  return io::buffer{receive_block{static_cast<std::byte*>(data), block_releaser{length}}, *count};
 }
 
 bool write_operation::prepare() noexcept {

@@ -103,7 +103,7 @@ int move_message(const io_call& call) noexcept {
 }
 
 int receive_into_new_block(io_call& call) noexcept {
-  receive_block block = take_receive_block();
+  receive_block block = take_receive_block(call.length);
   const int result = block ? move_bytes(call, block.get()) : -ENOMEM;
   if (result > 0) {
     call.data = block.release();

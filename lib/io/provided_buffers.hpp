@@ -4,7 +4,8 @@
 // waiting holds none. A block that has been filled leaves for good, and a fresh one takes its
 // place: whoever keeps it, such as a task whose peer never reads, deprives nobody.
 //
-// The stock starts small, and doubles whenever a burst uses it up between two looks.
+// The stock starts small, and doubles whenever a burst uses it up between two looks. Past its
+// limit, the rest of a burst is read by plain system calls.
 
 #include <whorl/io/buffer.hpp>
 
@@ -18,15 +19,19 @@ namespace whorl::detail {
 
 class provided_buffers {
  public:
-  static constexpr std::uint16_t group = 0;
-
   /// Null if the kernel has no buffer rings, which came with Linux 5.19. `limit` is a power of two.
-  static std::unique_ptr<provided_buffers> try_make(ring& user, unsigned limit);
+  static std::unique_ptr<provided_buffers> try_make(ring& user, std::uint32_t block_size,
+                                                    unsigned limit);
 
-  provided_buffers(ring& user, unsigned limit);
+  provided_buffers(ring& user, std::uint32_t block_size, unsigned limit);
   provided_buffers(const provided_buffers&) = delete;
   provided_buffers& operator=(const provided_buffers&) = delete;
   ~provided_buffers();
+
+  /// How a ring entry asks for blocks of this size.
+  [[nodiscard]] std::uint16_t group() const noexcept {
+    return block_size_ == small_block_size ? 0 : 1;
+  }
 
   /// The block that a completion names.
   receive_block take(std::uint16_t id) noexcept;
@@ -43,6 +48,7 @@ class provided_buffers {
   };
 
   ring* user_;
+  std::uint32_t block_size_;
   /// Shared with the kernel.
   std::unique_ptr<io_uring_buf, page_releaser> slots_;
   /// By id.

@@ -61,8 +61,11 @@ bool readiness_set::would_block(const request& fresh) noexcept {
     return false;
   }
   entry& known = entries_[fresh.fd];
-  return known.identity == fresh.identity && (known.interest & EPOLLIN) != 0 &&
-         !std::exchange(known.has_input, false) && !known.is_irregular;
+  if (known.identity != fresh.identity || (known.interest & EPOLLIN) == 0) {
+    return false;
+  }
+  known.unheeded_events = 0;
+  return !std::exchange(known.has_input, false) && !known.is_irregular;
 }
 
 // Registers `events`, and what the requests that wait already need. Gives zero, or minus the error.

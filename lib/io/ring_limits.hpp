@@ -6,8 +6,8 @@ namespace whorl::detail {
 struct ring_limits {
   unsigned submissions = 256;
   unsigned completions = 4096;
-  /// The most blocks that the kernel holds to receive into. A power of two.
-  unsigned receive_blocks = 1024;
+  /// The most blocks of each size that the kernel holds to receive into. A power of two.
+  unsigned receive_blocks = 64;
 
   bool cooperative_task_work = true;
   bool provided_buffers = true;

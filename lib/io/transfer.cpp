@@ -79,7 +79,8 @@ request* transfer::complete() noexcept {
   }
   transfer* next = file_ != nullptr && takes_lane() ? file_->pass_lane_on(*this) : nullptr;
   // This driver may end before a task of another runtime does, so that task uses one of its own.
-  if (next != nullptr && next->home() != home()) [[unlikely]] {
+  if (next != nullptr && &next->home().at(priority::normal) != &home().at(priority::normal))
+      [[unlikely]] {
     std::exchange(next, nullptr)->waiter_->wake_to_retry();
   }
   if (transfer_being_started == this) {
@@ -95,8 +96,8 @@ void transfer::prefetch() const noexcept {
   __builtin_prefetch(waiter_->fiber_, 1);
 }
 
-const dispatcher* transfer::home() const noexcept {
-  return &waiter_->fiber_->parent().inherited().home->at(priority::normal);
+dispatcher& transfer::home() const noexcept {
+  return *waiter_->fiber_->parent().inherited().home;
 }
 
 bool transfer::retract() noexcept {

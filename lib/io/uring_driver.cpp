@@ -20,11 +20,12 @@ void prepare_file_entry(io_uring_sqe& entry, const request& fresh) noexcept {
 
 }  // namespace
 
-uring_driver::uring_driver(const ring_limits& limits)
-    : limits_{limits},
-      ring_{limits},
-      buffers_{limits.provided_buffers ? provided_buffers::try_make(ring_, limits.receive_blocks)
-                                       : nullptr} {}
+uring_driver::uring_driver(const ring_limits& limits) : limits_{limits}, ring_{limits} {
+  if (limits.provided_buffers) {
+    stocks_ = {provided_buffers::try_make(ring_, small_block_size, limits.receive_blocks),
+               provided_buffers::try_make(ring_, large_block_size, limits.receive_blocks)};
+  }
+}
 
 std::unique_ptr<driver> uring_driver::make_sibling() const {
   return std::make_unique<uring_driver>(limits_);
@@ -34,7 +35,7 @@ bool uring_driver::suits_ring(const request& fresh) const noexcept {
   const bool is_stream = fresh.kind == medium::tcp || fresh.kind == medium::stream_socket;
   switch (fresh.action) {
     case verb::receive:
-      return is_stream && buffers_ != nullptr;
+      return is_stream && stock_for(fresh) != nullptr;
     case verb::read:
     case verb::write:
     case verb::write_message:
@@ -48,7 +49,7 @@ bool uring_driver::suits_ring(const request& fresh) const noexcept {
 
 void uring_driver::start(request& fresh) noexcept {
   if (!suits_ring(fresh)) {
-    watched_.start(fresh);
+    start_plainly(fresh);
     return;
   }
   io_uring_sqe& entry = queue_entry();
@@ -76,7 +77,7 @@ void uring_driver::prepare_socket_entry(io_uring_sqe& entry, const request& fres
   ::io_uring_prep_recv(&entry, fresh.fd, fresh.data, fresh.length, 0);
   if (fresh.action == verb::receive) {
     entry.flags |= IOSQE_BUFFER_SELECT;
-    entry.buf_group = provided_buffers::group;
+    entry.buf_group = stock_for(fresh)->group();
   }
 }
 
@@ -120,8 +121,10 @@ bool uring_driver::may_have_news() const noexcept {
 
 void uring_driver::exchange(clock::time_point deadline) noexcept {
   keep_watch();
-  if (buffers_ != nullptr) {
-    buffers_->restock();
+  for (const auto& stock : stocks_) {
+    if (stock != nullptr) {
+      stock->restock();
+    }
   }
   if (deadline == at_once || !settled_.empty()) {
     if (ring_.needs_entering()) {
@@ -161,15 +164,15 @@ void uring_driver::harvest() noexcept {
 void uring_driver::settle(request& done, const io_uring_cqe& completion) noexcept {
   in_ring_.erase(done);
   if ((completion.flags & IORING_CQE_F_BUFFER) != 0) {
-    receive_block block =
-        buffers_->take(static_cast<std::uint16_t>(completion.flags >> IORING_CQE_BUFFER_SHIFT));
+    receive_block block = stock_for(done)->take(
+        static_cast<std::uint16_t>(completion.flags >> IORING_CQE_BUFFER_SHIFT));
     if (completion.res > 0) {
       done.data = block.release();
     }
   }
   const bool had_no_block = completion.res == -ENOBUFS && done.action == verb::receive;
   if (had_no_block) [[unlikely]] {
-    buffers_->ran_out();
+    stock_for(done)->ran_out();
   }
   if (!had_no_block && completion.res != -EAGAIN) [[likely]] {
     settled_.add(done, completion.res);
@@ -177,7 +180,7 @@ void uring_driver::settle(request& done, const io_uring_cqe& completion) noexcep
     settled_.add(done, -ECANCELED);  // Its cancel may have gone to the ring, and found nothing.
   } else {
     done.is_drained = false;
-    watched_.start(done);
+    start_plainly(done);
   }
 }
 

@@ -12,6 +12,7 @@
 #include "io/provided_buffers.hpp"
 #include "io/ring.hpp"
 
+#include <array>
 #include <memory>
 
 namespace whorl::detail {
@@ -32,6 +33,9 @@ class uring_driver final : public kernel_driver {
   void abort_all() noexcept override;
 
   [[nodiscard]] bool suits_ring(const request& fresh) const noexcept;
+  [[nodiscard]] provided_buffers* stock_for(const request& receive) const noexcept {
+    return stocks_[receive.length == small_block_size ? 0 : 1].get();
+  }
   void prepare_socket_entry(io_uring_sqe& entry, const request& fresh) noexcept;
   io_uring_sqe& queue_entry() noexcept;
   void harvest() noexcept;
@@ -40,8 +44,8 @@ class uring_driver final : public kernel_driver {
 
   ring_limits limits_;
   ring ring_;
-  /// Null on a kernel that has none.
-  std::unique_ptr<provided_buffers> buffers_;
+  /// Of small blocks, and of large. Null on a kernel that has none.
+  std::array<std::unique_ptr<provided_buffers>, 2> stocks_;
   request_list in_ring_;
   /// Whether the ring has an entry that completes when the readiness set has events.
   bool is_watching_ = false;

@@ -179,7 +179,7 @@ void worker::do_chores(clock::time_point now) noexcept {
 void worker::collect_events(clock::time_point now) noexcept {
   wake_into_ = &events_;
   timers_.expire(now, timers_per_round);
-  io_->poll();
+  io_->poll(events_.size());
   wake_into_ = &ready_;
   collect_outside(outside_queue::kind::wake_up, events_);
   if (takes_spawns()) {

@@ -13,7 +13,7 @@
 namespace whorl::detail {
 
 void worker::relieve() noexcept {
-  io_->poll();
+  io_->relieve();
   forks_.publish_for_owner();
   if (has_work()) {
     offer_work();

@@ -54,7 +54,7 @@ void seeded_scheduler::add(fiber& ready) noexcept {
 
 seeded_scheduler::halt seeded_scheduler::run() noexcept {
   while (!must_halt()) {
-    io_->poll();
+    io_->poll(0);
     if (time_->has_due_timer() && (ready_.empty() || chance(0.5))) {
       --steps_left_;
       time_->fire_one_timer();

@@ -25,7 +25,7 @@ int simulate_bytes(virtual_socket& socket, const io_call& call, void* data) {
 }
 
 int simulate_receive(virtual_socket& socket, io_call& call) {
-  receive_block block = take_receive_block();
+  receive_block block = take_receive_block(call.length);
   const int result = block ? simulate_bytes(socket, call, block.get()) : -ENOMEM;
   if (result > 0) {
     call.data = block.release();
@@ -113,7 +113,7 @@ request* virtual_driver::try_to_complete(request& entered) noexcept {
   return entered.complete();
 }
 
-void virtual_driver::poll() noexcept {
+void virtual_driver::poll(std::size_t /*unserved*/) noexcept {
   for (std::vector<int>& stirred = network_->stirred(); !stirred.empty();) {
     const int fd = stirred.back();
     stirred.pop_back();

@@ -19,14 +19,15 @@ class virtual_driver final : public driver {
   virtual_driver(virtual_sockets& sockets, virtual_network& network) noexcept
       : sockets_{&sockets}, network_{&network} {}
 
-  void poll() noexcept override;
+  void poll(std::size_t unserved) noexcept override;
   void submit(request& fresh) noexcept override;
   void cancel(request& unwanted) noexcept override { network_->stir(unwanted.fd); }
   [[nodiscard]] std::size_t in_flight() const noexcept override { return waiting_.size(); }
   [[nodiscard]] bool does_files() const noexcept override { return false; }
 
   // A simulation has one thread, which never sleeps and outlasts its requests.
-  void wait(clock::time_point /*deadline*/) noexcept override { poll(); }
+  void wait(clock::time_point /*deadline*/) noexcept override { poll(0); }
+  void relieve() noexcept override { poll(0); }
   void interrupt() noexcept override {}
   void post(request& fresh) noexcept override { submit(fresh); }
   void hand_over(driver& heir) noexcept override;

@@ -155,7 +155,7 @@ TEST_CASE("requests that are handed over outlive their thread, and notice nothin
       const auto how = reads.size() % 2 == 0 ? detail::verb::read : detail::verb::await_readable;
       spare->submit(reads.emplace_back(link.reader.native_handle(), how));
     }
-    spare->poll();
+    spare->poll(0);
     before = spare->in_flight();
     spare->hand_over(*heir);
     after = spare->in_flight();

@@ -29,7 +29,7 @@ class read_operation final : public io_operation<std::size_t> {
 class receive_buffer_operation final : public io_operation<io::buffer> {
  public:
   explicit receive_buffer_operation(open_file& file) noexcept
-      : io_operation{&file, {.length = receive_block_size, .action = verb::receive}} {}
+      : io_operation{&file, {.action = verb::receive}} {}
 
  private:
   outcome<io::buffer> finish() override;

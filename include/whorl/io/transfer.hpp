@@ -64,8 +64,8 @@ class transfer : public request {
 
   request* complete() noexcept final;
   void prefetch() const noexcept final;
-  /// Stands for the runtime of the task that waits.
-  [[nodiscard]] const dispatcher* home() const noexcept;
+  /// That of the task that waits.
+  [[nodiscard]] dispatcher& home() const noexcept;
   void let_go_of_file() noexcept;
   failure explain() const noexcept;
   [[nodiscard]] bool takes_lane() const noexcept { return offset == current_position; }

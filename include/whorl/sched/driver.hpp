@@ -17,10 +17,14 @@ class driver {
   driver& operator=(const driver&) = delete;
   virtual ~driver() = default;
 
-  /// Hands over what is queued and delivers what has completed, without blocking. It is cheap when
-  /// there is nothing to do. The monitor calls it too, for a stalled worker; if another thread is
-  /// inside the driver, it may return having done nothing.
-  virtual void poll() noexcept = 0;
+  /// Owner only. Hands over what is queued and delivers what has completed, without blocking. It is
+  /// cheap when there is nothing to do. If another thread is inside the driver, it may return
+  /// having done nothing. `unserved` is how many of the tasks that events have woken are still
+  /// queued: the more there are, the more input is left waiting in the kernel.
+  virtual void poll(std::size_t unserved) noexcept = 0;
+
+  /// Any thread. Does `poll` for an owner that has stalled, and leaves it only what could block.
+  virtual void relieve() noexcept = 0;
 
   /// Owner only. As `poll`, but if nothing has completed it blocks until something does, until
   /// `interrupt`, or until `deadline`, whose maximum means never. It may return early.

@@ -41,7 +41,7 @@ constexpr bool is_socket(medium kind) noexcept {
 
 /// What a request does, and what its `data` and `length` mean.
 enum class verb : std::uint8_t {
-  receive,        ///< Reads; if it gets bytes, `data` is a new block of `io::buffer`.
+  receive,        ///< Reads; if it gets bytes, `data` is a new `receive_block` of that length.
   read,           ///< Bytes.
   write,          ///< Bytes.
   read_message,   ///< A `msghdr`; of which only the vector counts, unless this is a socket.
@@ -78,7 +78,7 @@ struct io_call {
   int fd = -1;
   verb action = verb::read;
   medium kind = medium::blocking_pipe;
-  /// The last read emptied the socket, so trying before more has arrived would be a wasted call.
+  /// The last read emptied the socket, so there is no hurry to try: the peer has yet to answer.
   bool is_drained = false;
 };
 
@@ -122,7 +122,7 @@ class request : public list_node, public io_call {
     return result == -ECANCELED || result == -EINTR;
   }
 
-  enum class stage : std::uint8_t { posted, watched, in_ring, settled };
+  enum class stage : std::uint8_t { posted, deferred, watched, in_ring, settled };
 
   /// What the system call would give, or minus its `errno`.
   int result = 0;
