@@ -9,6 +9,7 @@ class epoll_driver final : public kernel_driver {
  public:
   [[nodiscard]] std::unique_ptr<driver> make_sibling() const override;
   [[nodiscard]] bool does_files() const noexcept override { return false; }
+  [[nodiscard]] bool does_sends() const noexcept override { return false; }
 
  private:
   [[nodiscard]] bool may_have_news() const noexcept override { return in_flight() != 0; }

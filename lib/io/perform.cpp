@@ -5,11 +5,11 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <climits>
 #include <csignal>
@@ -17,8 +17,6 @@
 
 namespace whorl::detail {
 namespace {
-
-constexpr int socket_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
 
 int result_or_errno(ssize_t returned) noexcept {
   return returned >= 0 ? static_cast<int>(returned) : -errno;
@@ -83,14 +81,12 @@ int move_plainly(const io_call& call, std::span<const iovec> pieces) noexcept {
   return move_pieces(call, {&first, 1});
 }
 
-int move_bytes(const io_call& call, void* data) noexcept {
+[[gnu::always_inline]] inline int move_bytes(const io_call& call, void* data) noexcept {
   if (!is_socket(call.kind)) {
     const iovec only{data, call.length};
     return move_plainly(call, {&only, 1});
   }
-  // The C library makes send and recv cancellation points, at two atomic operations each.
-  return result_or_errno(::syscall(is_output(call.action) ? SYS_sendto : SYS_recvfrom, call.fd,
-                                   data, std::size_t{call.length}, socket_flags, nullptr, nullptr));
+  return result_or_errno(move_socket_bytes(call, data));
 }
 
 int move_message(const io_call& call) noexcept {
@@ -139,13 +135,20 @@ int call_kernel(io_call& call) noexcept {
   return -EINVAL;
 }
 
+/// Linux lets `accept` fail for a fault of the connection, which is then out of the queue.
+bool is_fault_of_one_connection(int error) noexcept {
+  constexpr std::array faults{ECONNABORTED, ENETDOWN,     EPROTO,     ENOPROTOOPT, EHOSTDOWN,
+                              ENONET,       EHOSTUNREACH, EOPNOTSUPP, ENETUNREACH};
+  return std::ranges::find(faults, error) != faults.end();
+}
+
 }  // namespace
 
 std::optional<int> perform(io_call& call) noexcept {
   int result = 0;
   do {
     result = call_kernel(call);
-  } while (result == -EINTR);
+  } while (result == -EINTR || (call.action == verb::accept && is_fault_of_one_connection(-result)));
 
   // Asking to connect again is how to learn what came of it. EAGAIN there is a local listener whose
   // queue is full, which no readiness would announce the end of.

@@ -2,9 +2,23 @@
 
 #include <whorl/sched/request.hpp>
 
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <optional>
 
 namespace whorl::detail {
+
+inline constexpr int socket_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
+
+/// Sends from or receives into `data`, and gives what the system call does. The C library would
+/// make it a cancellation point, at two atomic operations. It is inline because the kernel spoils
+/// the processor's return predictions, so that each frame around the call costs a miss.
+inline long move_socket_bytes(const io_call& call, void* data) noexcept {
+  return ::syscall(is_output(call.action) ? SYS_sendto : SYS_recvfrom, call.fd, data,
+                   std::size_t{call.length}, socket_flags, nullptr, nullptr);
+}
 
 /// Makes the system call now, and gives what `request::result` should be, or nothing if the call
 /// would have to wait. It raises no SIGPIPE, and blocks only on a `medium::file`.

@@ -1,9 +1,11 @@
 #include <whorl/io/transfer.hpp>
 
 #include <whorl/core/group.hpp>
+#include <whorl/io/write_record.hpp>
 #include <whorl/sched/driver.hpp>
 
 #include "io/open_file.hpp"
+#include "io/perform.hpp"
 
 #include <fmt/format.h>
 
@@ -66,7 +68,16 @@ bool transfer::start(waiter& wait) noexcept {
     return verdict == refused;
   }
   transfer_being_started = this;
-  current_driver().submit(*this);
+  driver& io = current_driver();
+  request* rest = this;
+  if (action == verb::write && is_socket(kind) && !io.does_sends()) {
+    const long sent = move_socket_bytes(*this, data);
+    result = sent >= 0 ? static_cast<int>(sent) : -errno;
+    rest = result != -EAGAIN && result != -EINTR ? complete() : this;
+  }
+  if (rest != nullptr) {
+    io.submit(*rest);
+  }
   return std::exchange(transfer_being_started, nullptr) == nullptr;
 }
 
@@ -132,11 +143,10 @@ failure transfer::explain() const noexcept {
     return failure::cancellation();
   }
   try {
-    std::string what = fmt::format("{} {}", words_for(action).operation, subject());
     if (result == open_file::refused_write) {
-      return {std::errc::operation_not_permitted,
-              what + " (an earlier write was cut short; call take_interrupted_write first)"};
+      return write_record::refusal(subject());
     }
+    std::string what = fmt::format("{} {}", words_for(action).operation, subject());
     if (was_stopped()) {
       return {std::errc::bad_file_descriptor, what + " (closed during the wait)"};
     }

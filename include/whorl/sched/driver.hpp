@@ -56,6 +56,10 @@ class driver {
 
   /// False if a request on a `medium::file`, with an offset, would block the worker.
   [[nodiscard]] virtual bool does_files() const noexcept = 0;
+
+  /// False if it would only make the system call for a write to a socket, which a task can do for
+  /// less. It is then given just those that find the socket full.
+  [[nodiscard]] virtual bool does_sends() const noexcept { return true; }
 };
 
 /// The driver of this worker. Aborts with a message on any other thread.
