@@ -59,8 +59,9 @@ shared_file::pointer share(opened_file opened, const std::filesystem::path& path
     ::fcntl(fd, F_SETFL, ::fcntl(fd, F_GETFL) & ~O_NONBLOCK);
   }
   std::string name = path.native();
-  io::descriptor descriptor{opened.fd.release(), is_file ? medium::file : medium::pipe,
-                            std::move(name), [](int owned) noexcept { ::close(owned); }};
+  io::descriptor descriptor =
+      own_descriptor(opened.fd.release(), is_file ? medium::file : medium::pipe, std::move(name),
+                     [](int owned) noexcept { ::close(owned); });
   return std::make_shared<shared_file>(std::move(descriptor), S_ISFIFO(opened.mode));
 }
 

@@ -8,6 +8,9 @@
 namespace whorl::detail {
 namespace {
 
+/// For each size, on each thread.
+constexpr std::size_t cached_bytes = std::size_t{2} << 20U;
+
 /// A thread's free blocks of one size. The one used last is the warmest, so they form a stack. It
 /// is kept apart from them, because a block that only the kernel has touched is a cache miss away.
 class block_stack {
@@ -32,7 +35,7 @@ class block_stack {
 
   /// False if the stack is full.
   bool keep(std::byte* block) noexcept {
-    if (count_ == blocks_.size()) {
+    if (count_ * block_size_ == cached_bytes) {
       return false;
     }
     ASAN_POISON_MEMORY_REGION(block, block_size_);
@@ -41,9 +44,9 @@ class block_stack {
   }
 
  private:
-  [[maybe_unused]] std::size_t block_size_;
+  std::size_t block_size_;
   std::size_t count_ = 0;
-  std::array<std::byte*, 128> blocks_{};
+  std::array<std::byte*, cached_bytes / small_block_size> blocks_{};
 };
 
 struct block_cache {

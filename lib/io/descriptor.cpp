@@ -1,8 +1,7 @@
 #include <whorl/io/descriptor.hpp>
 
-#include <whorl/sched/driver.hpp>
-
 #include "io/open_file.hpp"
+#include "io/system_failure.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -11,14 +10,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
 namespace whorl {
 
 void detail::open_file_closer::operator()(open_file* file) const noexcept {
   file->close();
+}
+
+io::descriptor detail::own_descriptor(int fd, medium kind, std::string name, fd_closer closer) {
+  try {
+    io::descriptor made;
+    made.file_.reset(new open_file{fd, kind, std::move(name), closer});
+    return made;
+  } catch (...) {
+    closer(fd);
+    throw;
+  }
 }
 
 namespace io {
@@ -34,8 +42,7 @@ void leave_open(int /*fd*/) noexcept {}
 
 int checked_for(const std::string& name, int returned) {
   if (returned < 0) {
-    const int error = errno;
-    throw std::system_error{error, std::generic_category(), "adopt " + name};
+    detail::failure_of(detail::last_error(), "adopt", name).raise();
   }
   return returned;
 }
@@ -69,15 +76,6 @@ unique_fd reopen_terminal(int fd) {
 
 }  // namespace
 
-descriptor::descriptor(int fd, medium kind, std::string name, detail::fd_closer closer) {
-  try {
-    file_.reset(new detail::open_file{fd, kind, std::move(name), closer});
-  } catch (...) {
-    closer(fd);
-    throw;
-  }
-}
-
 descriptor descriptor::adopt(unique_fd fd, std::string name) {
   const medium kind = medium_of(fd.get(), name, medium::pipe);
   checked_for(name, ::fcntl(fd.get(), F_SETFD, FD_CLOEXEC));
@@ -85,15 +83,15 @@ descriptor descriptor::adopt(unique_fd fd, std::string name) {
     const int flags = checked_for(name, ::fcntl(fd.get(), F_GETFL));
     checked_for(name, ::fcntl(fd.get(), F_SETFL, flags | O_NONBLOCK));
   }
-  return {fd.release(), kind, std::move(name), close_owned};
+  return detail::own_descriptor(fd.release(), kind, std::move(name), close_owned);
 }
 
 descriptor descriptor::borrow(int fd, std::string name) {
   const medium kind = medium_of(fd, name, medium::blocking_pipe);
-  if (unique_fd own = kind == medium::blocking_pipe ? reopen_terminal(fd) : unique_fd{}) {
-    return {own.release(), medium::pipe, std::move(name), close_owned};
+  if (unique_fd fresh = kind == medium::blocking_pipe ? reopen_terminal(fd) : unique_fd{}) {
+    return detail::own_descriptor(fresh.release(), medium::pipe, std::move(name), close_owned);
   }
-  return {fd, kind, std::move(name), leave_open};
+  return detail::own_descriptor(fd, kind, std::move(name), leave_open);
 }
 
 std::size_t descriptor::take_interrupted_write() const {
@@ -110,10 +108,6 @@ int descriptor::native_handle() const {
 
 const std::string& descriptor::name() const {
   return file().name();
-}
-
-bool driver_does_files() noexcept {
-  return detail::current_driver().does_files();
 }
 
 }  // namespace io

@@ -148,9 +148,8 @@ std::size_t memory_stream::take_interrupted_write() {
 
 void memory_stream::shutdown_write() {
   // The copy outlasts a task that this wakes, and that destroys the stream.
-  pipe {
-    open_pipe(output_)
-  } -> close_writing();
+  const pipe output = open_pipe(output_);
+  output->close_writing();
 }
 
 void memory_stream::close() noexcept {

@@ -35,8 +35,7 @@ msghdr* io_vector::load(std::span<const std::span<Byte>> pieces, std::size_t ski
   std::size_t count = 0;
   for (; !pieces.empty() && count < window_.size(); pieces = pieces.subspan(1), skip = 0) {
     if (const std::span<Byte> piece = pieces.front().subspan(skip); !piece.empty()) {
-      // NOLINTNEXTLINE(*-const-cast): iovec serves both directions.
-      window_[count++] = {const_cast<std::byte*>(piece.data()), piece.size()};
+      window_[count++] = iovec_of(piece);
     }
   }
   message_.msg_iov = window_.data();

@@ -10,9 +10,9 @@
 
 namespace whorl {
 
-detail::raw_pipe::raw_pipe(std::string_view purpose) {
+detail::raw_pipe::raw_pipe(std::string_view purpose, int flags) {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) < 0) {
+  if (::pipe2(ends.data(), O_CLOEXEC | flags) < 0) {
     failure_of(last_error(), "make", purpose).raise();
   }
   reader = unique_fd{ends[0]};

@@ -4,9 +4,9 @@
 //
 // A descriptor is registered, edge-triggered, when it first has to wait here, and stays so: steady
 // traffic costs no `epoll_ctl`. Its `identity` tells the next file with the same number from it.
-// Closing it ends the registration, unless a duplicate is open somewhere; the events that still come
-// then only cause a call that finds nothing. One whose task has moved to another worker goes on
-// giving events that nobody waits for, and is dropped after a few of those. One that is merely
+// Closing it ends the registration, unless a duplicate is open somewhere; the events that still
+// come then only cause a call that finds nothing. One whose task has moved to another worker goes
+// on giving events that nobody waits for, and is dropped after a few of those. One that is merely
 // awaited has no identity, and may be closed whenever nobody waits, so it is registered for one
 // event at a time.
 

@@ -6,7 +6,8 @@ namespace whorl::detail {
 struct ring_limits {
   unsigned submissions = 256;
   unsigned completions = 4096;
-  /// The most blocks of each size that the kernel holds to receive into. A power of two.
+  /// The most small blocks that the kernel holds to receive into: a power of two, from 2. It holds
+  /// half as many large ones.
   unsigned receive_blocks = 64;
 
   bool cooperative_task_work = true;

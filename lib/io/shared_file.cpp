@@ -1,6 +1,7 @@
 #include "io/shared_file.hpp"
 
 #include <whorl/core/yield.hpp>
+#include <whorl/sched/driver.hpp>
 
 #include "io/disk_thread.hpp"
 #include "io/system_failure.hpp"
@@ -23,7 +24,7 @@ std::span<Byte> at_most(std::size_t size, std::span<Byte> bytes) noexcept {
 }
 
 bool suits_driver(std::uint64_t offset) noexcept {
-  return offset != io_call::current_position && io::driver_does_files();
+  return offset != io_call::current_position && current_driver().does_files();
 }
 
 /// `call` is `preadv2` or `pwritev2`, to which `current_position` means what it does to a ring.
@@ -37,11 +38,6 @@ fallible<std::size_t> move_on_disk_thread(decltype(&::preadv2) call, const io::d
     }
     return static_cast<std::size_t>(count);
   });
-}
-
-iovec iovec_of(std::span<const std::byte> bytes) noexcept {
-  // NOLINTNEXTLINE(*-const-cast): iovec serves both directions.
-  return {const_cast<std::byte*>(bytes.data()), bytes.size()};
 }
 
 }  // namespace

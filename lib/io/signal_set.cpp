@@ -7,6 +7,8 @@
 
 #include <whorl/io/signal_set.hpp>
 
+#include "io/raw_pipe.hpp"
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -117,13 +119,9 @@ signal_set::signal_set(std::initializer_list<int> signals) {
     }
     wanted.set(number);
   }
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) < 0) {
-    throw std::system_error{errno, std::generic_category(), "make a pipe for signals"};
-  }
-  unique_fd write_end{ends[1]};
-  arrivals_ = descriptor::adopt(unique_fd{ends[0]}, "signals");
-  subscription_ = std::make_unique<detail::signal_subscription>(wanted, std::move(write_end));
+  detail::raw_pipe notes{"a pipe for signals", O_NONBLOCK};
+  arrivals_ = descriptor::adopt(std::move(notes.reader), "signals");
+  subscription_ = std::make_unique<detail::signal_subscription>(wanted, std::move(notes.writer));
 }
 
 signal_set::signal_set(signal_set&& other) noexcept = default;

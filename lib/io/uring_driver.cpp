@@ -23,7 +23,7 @@ void prepare_file_entry(io_uring_sqe& entry, const request& fresh) noexcept {
 uring_driver::uring_driver(const ring_limits& limits) : limits_{limits}, ring_{limits} {
   if (limits.provided_buffers) {
     stocks_ = {provided_buffers::try_make(ring_, small_block_size, limits.receive_blocks),
-               provided_buffers::try_make(ring_, large_block_size, limits.receive_blocks)};
+               provided_buffers::try_make(ring_, large_block_size, limits.receive_blocks / 2)};
   }
 }
 

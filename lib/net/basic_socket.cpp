@@ -1,6 +1,7 @@
 #include <whorl/net/basic_socket.hpp>
 
 #include "io/open_file.hpp"
+#include "io/system_failure.hpp"
 #include "net/socket_calls.hpp"
 
 #include <fmt/format.h>
@@ -9,29 +10,22 @@
 #include <system_error>
 
 namespace whorl::net {
-namespace {
 
 using detail::socket_calls;
-
-failure last_socket_error(std::string_view operation, std::string_view name) {
-  const std::error_code code{errno, std::generic_category()};
-  return {code, fmt::format("{} {}", operation, name)};
-}
-
-}  // namespace
 
 io::descriptor basic_socket::own(int fd, socket_type sort, std::string name) {
   using enum detail::medium;
   const detail::medium stream = sort.family == AF_UNIX ? stream_socket : tcp;
-  return {fd, sort.type == SOCK_STREAM ? stream : datagram_socket, std::move(name),
-          [](int owned) noexcept { socket_calls::current().close(owned); }};
+  return detail::own_descriptor(fd, sort.type == SOCK_STREAM ? stream : datagram_socket,
+                                std::move(name),
+                                [](int owned) noexcept { socket_calls::current().close(owned); });
 }
 
 outcome<io::descriptor> basic_socket::open(socket_type sort, std::string_view operation,
                                            std::string name) {
   const int fd = socket_calls::current().open(sort.family, sort.type);
   if (fd < 0) {
-    return last_socket_error(operation, name);
+    return detail::failure_of(detail::last_error(), operation, name);
   }
   return own(fd, sort, std::move(name));
 }
@@ -41,7 +35,7 @@ io::descriptor basic_socket::adopt_as(unique_fd fd, socket_type sort) {
   const auto property = [&](int option) {
     int value = 0;
     if (socket_calls::current().get_option(fd.get(), SOL_SOCKET, option, value) < 0) {
-      last_socket_error("adopt", name).raise();
+      detail::failure_of(detail::last_error(), "adopt", name).raise();
     }
     return value;
   };
@@ -56,7 +50,7 @@ io::descriptor basic_socket::adopt_as(unique_fd fd, socket_type sort) {
 
 void basic_socket::check(int returned, std::string_view operation) const {
   if (returned < 0) {
-    last_socket_error(operation, name()).raise();
+    detail::failure_of(detail::last_error(), operation, name()).raise();
   }
 }
 

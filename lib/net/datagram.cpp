@@ -5,15 +5,9 @@
 namespace whorl::detail {
 namespace {
 
-// The kernel's structures serve both directions, so they have no const.
-
-iovec piece_of(std::span<const std::byte> bytes) noexcept {
-  return {const_cast<std::byte*>(bytes.data()), bytes.size()};  // NOLINT(*-const-cast)
-}
-
 msghdr message_of(iovec& piece, const sockaddr* address, socklen_t size) noexcept {
   msghdr made{};
-  made.msg_name = const_cast<sockaddr*>(address);  // NOLINT(*-const-cast)
+  made.msg_name = const_cast<sockaddr*>(address);  // NOLINT(*-const-cast): for both ways.
   made.msg_namelen = size;
   made.msg_iov = &piece;
   made.msg_iovlen = 1;
@@ -47,7 +41,7 @@ send_datagram_operation::send_datagram_operation(
     open_file& socket, std::span<const std::byte> bytes,
     const std::optional<net::endpoint>& receiver) noexcept
     : io_operation{&socket, {.action = verb::write_message}},
-      bytes_{piece_of(bytes)},
+      bytes_{iovec_of(bytes)},
       receiver_{receiver} {}
 
 bool send_datagram_operation::prepare() noexcept {
@@ -65,7 +59,7 @@ bool receive_batch_operation::prepare() noexcept {
   length = static_cast<std::uint32_t>(std::min(batch_.size(), longest_batch));
   for (std::size_t i = 0; i < length; ++i) {
     const std::size_t share = room_.size() / batch_.size();
-    headers_.pieces[i] = piece_of(room_.subspan(i * share, share));
+    headers_.pieces[i] = iovec_of(room_.subspan(i * share, share));
     headers_.messages[i] = {
         message_of(headers_.pieces[i], batch_[i].peer.native(), net::endpoint::native_capacity), 0};
   }
@@ -89,7 +83,7 @@ bool send_batch_operation::prepare() noexcept {
   length = static_cast<std::uint32_t>(std::min(batch_.size(), longest_batch));
   for (std::size_t i = 0; i < length; ++i) {
     const net::endpoint& receiver = batch_[i].peer;
-    headers_.pieces[i] = piece_of(batch_[i].bytes);
+    headers_.pieces[i] = iovec_of(batch_[i].bytes);
     headers_.messages[i] = {
         message_of(headers_.pieces[i], receiver.native(), receiver.native_size()), 0};
   }

@@ -30,9 +30,9 @@ tcp_listener tcp_listener::adopt(unique_fd listening) {
 }
 
 tcp_stream tcp_listener::make_stream(int fd, const endpoint& peer) {
-  descriptor accepted = own(fd, {AF_INET, SOCK_STREAM}, {});
+  tcp_stream accepted{own(fd, {AF_INET, SOCK_STREAM}, {}), peer};
   accepted.file().rename(peer.to_string());  // Only now, so that a throw closes the socket.
-  return {std::move(accepted), peer};
+  return accepted;
 }
 
 bool tcp_listener::accept_operation::prepare() noexcept {

@@ -17,10 +17,10 @@ enum class backend : std::uint8_t {
 /// "automatic", "io_uring" or "epoll".
 [[nodiscard]] std::string_view to_string(backend kind) noexcept;
 
-/// The backend that a runtime uses, which is never `automatic`, and why, in words for a log.
+/// The backend that a runtime uses, and why.
 struct backend_choice {
-  backend kind;
-  std::string reason;
+  backend kind;        ///< Never `automatic`.
+  std::string reason;  ///< In words for a log.
 };
 
 }  // namespace whorl

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <whorl/io/bytes.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -46,9 +48,7 @@ class buffer {
   [[nodiscard]] std::size_t size() const noexcept { return block_ ? size_ : 0; }
   [[nodiscard]] std::span<std::byte> bytes() noexcept { return {block_.get(), size()}; }
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return {block_.get(), size()}; }
-  [[nodiscard]] std::string_view text() const noexcept {
-    return {reinterpret_cast<const char*>(block_.get()), size()};
-  }
+  [[nodiscard]] std::string_view text() const noexcept { return detail::text_of(bytes()); }
 
  private:
   friend class detail::receive_buffer_operation;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <whorl/io/bytes.hpp>
+
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -27,9 +30,7 @@ class byte_queue {
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept {
     return {memory_.get() + begin_, size()};
   }
-  [[nodiscard]] std::string_view text() const noexcept {
-    return {reinterpret_cast<const char*>(memory_.get()) + begin_, size()};
-  }
+  [[nodiscard]] std::string_view text() const noexcept { return text_of(bytes()); }
 
   void consume(std::size_t count) noexcept { begin_ += count; }
 
@@ -37,6 +38,16 @@ class byte_queue {
   std::size_t take(std::span<std::byte> into) noexcept;
 
   void append(std::span<const std::byte> more);
+
+  /// As `append`, but does nothing and gives false if that would move or allocate.
+  bool try_append(std::span<const std::byte> more) noexcept {
+    if (more.size() > capacity_ - end_) {
+      return false;
+    }
+    std::copy_n(more.data(), more.size(), memory_.get() + end_);
+    end_ += more.size();
+    return true;
+  }
 
   /// Room for a read from a stream. It is small at first, and doubles up to `most` for as long as
   /// reads fill it, so that a quiet stream holds little memory and a busy one makes few calls.

@@ -23,9 +23,10 @@ namespace io {
 
 /// How a process ended: it has either a code or a signal.
 struct exit_status {
-  std::optional<int> code;
-  std::optional<int> signal;
+  std::optional<int> code;    ///< What it gave to `exit`.
+  std::optional<int> signal;  ///< What killed it.
 
+  /// Whether it exited with 0.
   [[nodiscard]] bool success() const noexcept { return code == 0; }
 };
 
@@ -56,14 +57,20 @@ class child_process {
   [[nodiscard]] descriptor& output() noexcept { return output_; }
   [[nodiscard]] descriptor& errors() noexcept { return errors_; }
 
+  /// That of `output()`.
   [[nodiscard]] auto read_some(std::span<std::byte> room) { return output_.read_some(room); }
+
+  /// Those of `input()`.
   [[nodiscard]] auto write_all(std::span<const std::byte> bytes) { return input_.write_all(bytes); }
   [[nodiscard]] auto write_all(std::string_view text) { return input_.write_all(text); }
+
+  /// That of `input()`.
   std::size_t take_interrupted_write() { return input_.take_interrupted_write(); }
 
   /// Closes its standard input.
   void shutdown_write() noexcept { input_.close(); }
 
+  /// Its process ID, which may be another's once it has been reaped.
   [[nodiscard]] pid_t id() const;
 
   /// The program, as the command gave it.

@@ -12,8 +12,8 @@ namespace io {
 
 /// How many bytes a `relay` has passed each way.
 struct relay_totals {
-  std::uint64_t first_to_second = 0;
-  std::uint64_t second_to_first = 0;
+  std::uint64_t first_to_second = 0;  ///< Written to the second stream.
+  std::uint64_t second_to_first = 0;  ///< Written to the first.
 };
 
 }  // namespace io

@@ -2,6 +2,7 @@
 
 #include <whorl/base/contract.hpp>
 #include <whorl/base/unique_fd.hpp>
+#include <whorl/io/bytes.hpp>
 #include <whorl/io/operations.hpp>
 
 #include <algorithm>
@@ -13,6 +14,10 @@
 #include <string_view>
 
 namespace whorl {
+namespace io {
+class descriptor;
+}
+
 namespace detail {
 
 using fd_closer = void (*)(int fd) noexcept;
@@ -20,6 +25,10 @@ using fd_closer = void (*)(int fd) noexcept;
 struct open_file_closer {
   void operator()(open_file* file) const noexcept;
 };
+
+/// Takes over `fd`, which is known to be of that kind and in the mode that the kind implies.
+/// `closer` gets it in the end, even if this throws.
+io::descriptor own_descriptor(int fd, medium kind, std::string name, fd_closer closer);
 
 }  // namespace detail
 
@@ -35,10 +44,6 @@ class descriptor {
  public:
   /// An empty descriptor.
   descriptor() = default;
-
-  /// Takes over `fd`, which is known to be of that kind and in the mode that the kind implies.
-  /// `closer` gets it in the end, even if this throws.
-  descriptor(int fd, detail::medium kind, std::string name, detail::fd_closer closer);
 
   /// Takes over `fd`, and makes it close-on-exec and, unless it is a file, non-blocking. Throws
   /// `std::system_error`.
@@ -74,7 +79,7 @@ class descriptor {
     return {file(), bytes, detail::io_call::current_position};
   }
   [[nodiscard]] detail::write_operation write_all(std::string_view text) {
-    return write_all(std::as_bytes(std::span{text}));
+    return write_all(detail::bytes_of(text));
   }
 
   /// The same for any number of pieces, in few system calls.
@@ -87,10 +92,12 @@ class descriptor {
   /// that to zero, and allows writes again.
   std::size_t take_interrupted_write() const;
 
-  /// As `read_some` and `write_all`, at a place in a file. These do not queue.
+  /// As `read_some`, at a place in a file. It does not queue.
   [[nodiscard]] detail::read_operation read_at(std::uint64_t offset, std::span<std::byte> room) {
     return {file(), room, explicit_offset(offset)};
   }
+
+  /// As `write_all`, at a place in a file. It does not queue.
   [[nodiscard]] detail::write_operation write_all_at(std::uint64_t offset,
                                                      std::span<const std::byte> bytes) {
     return {file(), bytes, explicit_offset(offset)};
@@ -101,13 +108,16 @@ class descriptor {
   void close() noexcept { file_.reset(); }
 
   /// Whether this is a regular file or a block device. Operations on those block the worker, but
-  /// for the two with an offset if `driver_does_files()`. An `fs::file` never does.
+  /// for the two with an offset on io_uring. An `fs::file` never does.
   [[nodiscard]] bool is_file() const;
 
+  /// The number, which stays the descriptor's own.
   [[nodiscard]] int native_handle() const;
+
+  /// What errors call it.
   [[nodiscard]] const std::string& name() const;
 
-  /// For the operations of other layers.
+ protected:
   [[nodiscard]] detail::open_file& file() const {
     detail::expects(file_ != nullptr,
                     "used a stream or socket that is empty, closed or moved from");
@@ -115,6 +125,9 @@ class descriptor {
   }
 
  private:
+  friend descriptor detail::own_descriptor(int fd, detail::medium kind, std::string name,
+                                           detail::fd_closer closer);
+
   /// Keeps an absurd offset from meaning the current position. The kernel refuses it.
   static constexpr std::uint64_t explicit_offset(std::uint64_t offset) noexcept {
     return std::min(offset, std::uint64_t{1} << 63U);
@@ -122,9 +135,6 @@ class descriptor {
 
   std::unique_ptr<detail::open_file, detail::open_file_closer> file_;
 };
-
-/// In a task: whether its runtime reads and writes files at an offset without blocking a worker.
-[[nodiscard]] bool driver_does_files() noexcept;
 
 /// Waits until reading `fd` would not block, which includes its end and an error. `fd` is borrowed,
 /// and should stay open until the wait has ended. Any number of tasks may wait on it. Throws

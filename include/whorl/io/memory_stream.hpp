@@ -1,6 +1,7 @@
 #pragma once
 
 #include <whorl/core/fallible.hpp>
+#include <whorl/io/bytes.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -38,7 +39,7 @@ class memory_stream {
   /// Writes all the bytes. Throws `broken_pipe` once the other end is closed. If cancelling it
   /// leaves a part written, writes throw `operation_not_permitted` until `take_interrupted_write`.
   fallible<> write_all(std::span<const std::byte> bytes);
-  fallible<> write_all(std::string_view text) { return write_all(std::as_bytes(std::span{text})); }
+  fallible<> write_all(std::string_view text) { return write_all(detail::bytes_of(text)); }
 
   /// How many bytes of the last `write_all` that failed or was cancelled went out. Asking resets
   /// that to zero, and allows writes again.
@@ -50,6 +51,7 @@ class memory_stream {
   /// Ends both ways. Operations that are waiting on this end throw.
   void close() noexcept;
 
+  /// What errors call it.
   [[nodiscard]] static std::string name() { return "a memory stream"; }
 
  private:

@@ -3,6 +3,7 @@
 // What the members of `io::descriptor` give. None of them has a coroutine frame.
 
 #include <whorl/io/buffer.hpp>
+#include <whorl/io/bytes.hpp>
 #include <whorl/io/transfer.hpp>
 
 #include <sys/socket.h>

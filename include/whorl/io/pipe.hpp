@@ -6,8 +6,8 @@ namespace whorl::io {
 
 /// The two ends of a pipe. Closing the writer lets the reader come to its end.
 struct pipe_ends {
-  descriptor reader;
-  descriptor writer;
+  descriptor reader;  ///< Gives what the other end is given.
+  descriptor writer;  ///< Throws `broken_pipe` once the reader is closed.
 };
 
 /// Makes a pipe. Throws `std::system_error`. Any thread may call it.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <whorl/core/fallible.hpp>
+#include <whorl/io/bytes.hpp>
 
 #include <cstddef>
 #include <span>
@@ -24,9 +25,7 @@ class standard_stream {
   /// Writes all the bytes, with no other task's in between. If cancelling it leaves a part written,
   /// writes throw `operation_not_permitted` until `take_interrupted_write`.
   fallible<> write_all(std::span<const std::byte> bytes) const;
-  fallible<> write_all(std::string_view text) const {
-    return write_all(std::as_bytes(std::span{text}));
-  }
+  fallible<> write_all(std::string_view text) const { return write_all(detail::bytes_of(text)); }
 
   /// How many bytes of the last `write_all` that failed or was cancelled went out. Asking resets
   /// that to zero, and allows writes again.
@@ -35,6 +34,7 @@ class standard_stream {
   /// Whether a person is at the other end.
   [[nodiscard]] bool is_terminal() const noexcept;
 
+  /// What errors call it: "standard input" and so on.
   [[nodiscard]] std::string name() const;
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <whorl/core/fallible.hpp>
+#include <whorl/io/bytes.hpp>
 #include <whorl/io/stream.hpp>
 
 #include <array>
@@ -12,14 +13,6 @@
 
 namespace whorl {
 namespace detail {
-
-inline std::span<const std::byte> bytes_of(std::span<const std::byte> bytes) noexcept {
-  return bytes;
-}
-
-inline std::span<const std::byte> bytes_of(std::string_view text) noexcept {
-  return std::as_bytes(std::span{text});
-}
 
 template <class Piece>
 concept bytes_or_text = requires(const Piece& piece) { detail::bytes_of(piece); };

@@ -23,6 +23,8 @@ class basic_socket : protected io::descriptor {
 
   /// Any option whose value is an `int`: `set_option(SOL_SOCKET, SO_RCVBUF, 1 << 20)`.
   void set_option(int level, int option, int value);
+
+  /// Reads such an option.
   [[nodiscard]] int get_option(int level, int option) const;
 
  protected:

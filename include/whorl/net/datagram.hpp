@@ -1,5 +1,6 @@
 #pragma once
 
+#include <whorl/io/bytes.hpp>
 #include <whorl/io/transfer.hpp>
 #include <whorl/net/endpoint.hpp>
 
@@ -18,15 +19,15 @@ namespace net {
 
 /// A datagram that has been received, or is to be sent. It borrows its bytes.
 struct datagram {
+  /// The payload.
   std::span<const std::byte> bytes;
   /// Where it came from, or is to go.
   endpoint peer;
   /// It was longer than the room for it, and the rest is lost.
   bool is_truncated = false;
 
-  [[nodiscard]] std::string_view text() const noexcept {
-    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-  }
+  /// The same bytes.
+  [[nodiscard]] std::string_view text() const noexcept { return detail::text_of(bytes); }
 };
 
 }  // namespace net

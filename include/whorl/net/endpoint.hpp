@@ -26,7 +26,10 @@ class endpoint {
   /// Gives nothing for an address of another family.
   static std::optional<endpoint> from_native(const sockaddr* address, socklen_t size) noexcept;
 
+  /// True also for an IPv4 address that is mapped into IPv6.
   [[nodiscard]] bool is_ipv6() const noexcept { return storage_.any.sa_family == AF_INET6; }
+
+  /// In the byte order of the host.
   [[nodiscard]] std::uint16_t port() const noexcept;
 
   /// "127.0.0.1" or "::1".
@@ -41,6 +44,8 @@ class endpoint {
   [[nodiscard]] socklen_t native_size() const noexcept {
     return is_ipv6() ? sizeof(sockaddr_in6) : sizeof(sockaddr_in);
   }
+
+  /// Room for an address of either family.
   static constexpr socklen_t native_capacity = sizeof(sockaddr_in6);
 
   bool operator==(const endpoint& other) const noexcept;

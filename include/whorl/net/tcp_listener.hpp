@@ -10,6 +10,7 @@
 
 namespace whorl::net {
 
+/// How `tcp_listener::bind` sets up its socket.
 struct listen_options {
   /// How many connections may wait to be accepted. The system has a limit of its own.
   int backlog = std::numeric_limits<int>::max();
@@ -40,6 +41,8 @@ class tcp_listener : public basic_socket {
   static tcp_listener adopt(unique_fd listening);
 
   using basic_socket::local_endpoint;
+
+  /// The port that it has got.
   [[nodiscard]] std::uint16_t port() const { return local_endpoint().port(); }
 
   /// Waits for a connection, and gives its `tcp_stream`. Throws `std::system_error`. Cancelling it
@@ -53,12 +56,12 @@ class tcp_listener : public basic_socket {
 };
 
 class tcp_listener::accept_operation final : public detail::io_operation<tcp_stream> {
- public:
+  friend class tcp_listener;
+
   explicit accept_operation(detail::open_file& listener) noexcept
       : io_operation{&listener,
                      {.length = endpoint::native_capacity, .action = detail::verb::accept}} {}
 
- private:
   bool prepare() noexcept override;
   outcome<tcp_stream> finish() override;
 

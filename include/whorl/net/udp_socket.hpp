@@ -1,6 +1,7 @@
 #pragma once
 
 #include <whorl/core/fallible.hpp>
+#include <whorl/io/bytes.hpp>
 #include <whorl/net/basic_socket.hpp>
 #include <whorl/net/datagram.hpp>
 #include <whorl/net/endpoint.hpp>
@@ -12,6 +13,7 @@
 
 namespace whorl::net {
 
+/// How `udp_socket::bind` sets up its socket.
 struct udp_options {
   /// Otherwise a socket on "::" takes IPv4 datagrams as well.
   bool ipv6_only = false;
@@ -39,6 +41,8 @@ class udp_socket : public basic_socket {
   static udp_socket adopt(unique_fd socket);
 
   using basic_socket::local_endpoint;
+
+  /// The port that it has got.
   [[nodiscard]] std::uint16_t port() const { return local_endpoint().port(); }
 
   /// Waits for a `datagram`, whose bytes are in `room`.
@@ -53,7 +57,7 @@ class udp_socket : public basic_socket {
   }
   [[nodiscard]] detail::send_datagram_operation send_to(std::string_view text,
                                                         const endpoint& receiver) {
-    return send_to(std::as_bytes(std::span{text}), receiver);
+    return send_to(detail::bytes_of(text), receiver);
   }
 
   /// The same, to the peer of a connected socket.
@@ -61,7 +65,7 @@ class udp_socket : public basic_socket {
     return {file(), bytes, std::nullopt};
   }
   [[nodiscard]] detail::send_datagram_operation send(std::string_view text) {
-    return send(std::as_bytes(std::span{text}));
+    return send(detail::bytes_of(text));
   }
 
   /// Waits for a datagram, takes up to 32 in one system call, and gives the part of `batch` that it

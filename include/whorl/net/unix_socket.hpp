@@ -61,11 +61,11 @@ class unix_listener : public basic_socket {
 };
 
 class unix_listener::accept_operation final : public detail::io_operation<unix_stream> {
- public:
+  friend class unix_listener;
+
   accept_operation(detail::open_file& listener, std::string name) noexcept
       : io_operation{&listener, {.action = detail::verb::accept}}, name_{std::move(name)} {}
 
- private:
   outcome<unix_stream> finish() override;
 
   /// Clients have no address as a rule, so a connection takes the listener's.
