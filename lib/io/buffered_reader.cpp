@@ -48,8 +48,11 @@ bool buffered_input::take_until(std::string_view delimiter, std::size_t searched
   return true;
 }
 
-buffered_input::piece buffered_input::take_rest() noexcept {
+outcome<buffered_input::piece> buffered_input::take_rest(std::string_view operation) {
   const std::string_view rest = buffer_.text();
+  if (rest.size() > limit_) {
+    return refuse_length(operation);
+  }
   buffer_.consume(rest.size());
   return rest.empty() ? piece{} : rest;
 }
@@ -83,8 +86,7 @@ fallible<buffered_input::piece> buffered_input::wait_for_line() {
       co_return got.take_error();
     }
     if (*got == 0) {
-      line = take_rest();
-      co_return line ? without_return(*line) : line;
+      co_return take_rest("read_line");
     }
   }
   co_return line;
@@ -106,11 +108,8 @@ fallible<buffered_input::piece> buffered_input::wait_for_delimiter(std::string_v
     if (!got) {
       co_return got.take_error();
     }
-    if (*got == 0 && buffer_.size() > limit_) {
-      co_return refuse_length("read_until");
-    }
     if (*got == 0) {
-      co_return take_rest();
+      co_return take_rest("read_until");
     }
   }
   co_return found;

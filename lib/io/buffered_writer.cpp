@@ -2,16 +2,26 @@
 
 namespace whorl::detail {
 
-bool buffered_output::try_buffer(std::span<const std::byte> bytes) {
-  const auto turn = turn_.try_lock();
-  if (!turn || record_.refuses_writes() || bytes.size() > capacity_ - buffer_.size()) {
-    return false;
+/// Keeps `try_buffer` away for as long as it lives.
+class buffered_output::claim {
+ public:
+  explicit claim(buffered_output& output) noexcept : output_{&output} { add(1); }
+  claim(const claim&) = delete;
+  claim& operator=(const claim&) = delete;
+  ~claim() { add(-1); }
+
+ private:
+  void add(int change) noexcept {
+    const biased_lock::entrance used = output_->lock_.lock();
+    output_->claims_ += change;
+    output_->lock_.unlock(used);
   }
-  buffer_.append(bytes);
-  return true;
-}
+
+  buffered_output* output_;
+};
 
 fallible<> buffered_output::write_in_turn(std::span<const std::byte> bytes) {
+  const claim waiting{*this};
   auto turn = co_await attempt(turn_.lock());
   if (!turn) {
     co_return turn.take_error();
@@ -27,7 +37,8 @@ fallible<> buffered_output::write_in_turn(std::span<const std::byte> bytes) {
   if (bytes.size() <= capacity_) {
     buffer_.append(bytes);
   } else if (auto wrote = co_await attempt(sink_->write(bytes)); !wrote) {
-    co_return record_.interrupt(sink_->take_interrupted_write(), wrote.take_error());
+    const std::size_t written = sink_->count_written(wrote, bytes.size());
+    co_return record_.interrupt(written, wrote.take_error());
   }
   co_return {};
 }
@@ -37,11 +48,12 @@ fallible<> buffered_output::drain() {
     co_return {};
   }
   auto wrote = co_await attempt(sink_->write(buffer_.bytes()));
-  buffer_.consume(wrote ? buffer_.size() : sink_->take_interrupted_write());
+  buffer_.consume(sink_->count_written(wrote, buffer_.size()));
   co_return std::move(wrote);
 }
 
 fallible<> buffered_output::flush() {
+  const claim waiting{*this};
   auto turn = co_await attempt(turn_.lock());
   if (!turn) {
     co_return turn.take_error();

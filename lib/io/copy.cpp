@@ -21,7 +21,7 @@ namespace {
 fallible<> write_buffered(buffered_input& from, byte_sink& to, std::uint64_t& total) {
   const std::size_t count = from.buffered().size();
   auto wrote = co_await attempt(to.write(bytes_of(from.buffered())));
-  from.consume(wrote ? count : to.take_interrupted_write());
+  from.consume(to.count_written(wrote, count));
   total += count - from.buffered().size();
   co_return std::move(wrote);
 }

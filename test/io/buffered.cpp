@@ -46,11 +46,12 @@ TEST_CASE("lines and records read the same wherever the reads fall") {
   CHECK(split("").empty());
   CHECK(split("\n") == strings{""});
   CHECK(split("one\r\n\r\nthree\nlast") == strings{"one", "", "three", "last"});
+  CHECK(split("last\r") == strings{"last\r"});
   CHECK(split("a\rb\r\r\nfifth\r\n") == strings{"a\rb\r", "fifth"});
   CHECK(split(std::string_view{"a\0b\n", 4}) == strings{std::string{"a\0b", 3}});
   CHECK(split("a--b-c----12345--tail", "--") == strings{"a--", "b-c--", "--", "12345--", "tail"});
 
-  for (const std::string_view too_long : {"123456\n", "123456\r\n", "123456"}) {
+  for (const std::string_view too_long : {"123456\n", "123456\r\n", "123456", "12345\r"}) {
     CHECK(code_thrown_by([&] { split(too_long); }) == io::errc::too_long);
     CHECK(code_thrown_by([&] { split(too_long, "\r\n"); }) == io::errc::too_long);
   }
@@ -158,6 +159,43 @@ TEST_CASE("a buffered writer that keeps timing out loses and repeats nothing") {
   const auto [cuts, received] = run(each_worker_count(), when_all(send(), receive_late()));
   CHECK(cuts > 0);
   CHECK(received == sent);
+}
+
+TEST_CASE("a buffered writer that is refused keeps its bytes, and leaves the count to its owner") {
+  auto ends = memory_stream::pair(64);
+  io::buffered_writer writer{ends.first};
+  const std::string cut_short(100, '-');
+  runtime rt;
+  CHECK_FALSE(rt.block_on(as_result(with_timeout(2ms, ends.first.write_all(cut_short)))));
+  rt.block_on(writer.write_all("kept"));
+  CHECK(rt.block_on(as_result(writer.flush())).error() == std::errc::operation_not_permitted);
+  CHECK(ends.first.take_interrupted_write() == 64);
+  CHECK(std::get<0>(rt.block_on(when_all(read_to_end(ends.second), writer.shutdown_write()))) ==
+        std::string(64, '-') + "kept");
+}
+
+TEST_CASE("tasks that share a buffered writer lose and split nothing") {
+  auto ends = memory_stream::pair();
+  io::buffered_writer writer{ends.first, 100};
+  const auto write = [&](std::size_t which) -> task<> {
+    const std::string piece(3, static_cast<char>('a' + which));
+    for (int i = 0; i < 5000; ++i) {
+      co_await writer.write_all(piece);
+    }
+  };
+  const auto send = [&]() -> task<> {
+    co_await when_all(4, write);
+    co_await writer.shutdown_write();
+  };
+  const std::string got =
+      std::get<0>(run({.workers = 4}, when_all(read_to_end(ends.second), send())));
+  std::string firsts;
+  for (std::size_t at = 0; at + 2 < got.size() && got[at] == got[at + 2]; at += 3) {
+    firsts += got[at];
+  }
+  for (const char each : {'a', 'b', 'c', 'd'}) {
+    CHECK(std::ranges::count(firsts, each) == 5000);
+  }
 }
 
 }  // namespace

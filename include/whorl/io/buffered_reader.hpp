@@ -109,7 +109,7 @@ class buffered_input {
   }
   bool take_until(std::string_view delimiter, std::size_t searched, piece& found) noexcept;
 
-  piece take_rest() noexcept;
+  outcome<piece> take_rest(std::string_view operation);
   [[nodiscard]] failure refuse_length(std::string_view operation) const;
 
   fallible<std::size_t> fill();
@@ -144,6 +144,7 @@ class buffered_reader final : public detail::buffered_input {
   /// The stream, for writing to it. Reading from it would skip what is buffered.
   [[nodiscard]] std::remove_reference_t<Source>& source() noexcept { return source_; }
 
+  /// The name of the source.
   [[nodiscard]] std::string name() const override { return detail::name_of(source_); }
 
  private:

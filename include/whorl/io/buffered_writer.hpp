@@ -4,6 +4,7 @@
 #include <whorl/io/byte_sink.hpp>
 #include <whorl/io/eager_awaiter.hpp>
 #include <whorl/io/write_record.hpp>
+#include <whorl/sync/biased_lock.hpp>
 #include <whorl/sync/mutex.hpp>
 
 #include <cstddef>
@@ -48,12 +49,25 @@ class buffered_output {
   ~buffered_output() = default;
 
  private:
-  bool try_buffer(std::span<const std::byte> bytes);
+  class claim;
+
+  [[gnu::always_inline]] bool try_buffer(std::span<const std::byte> bytes) noexcept {
+    const biased_lock::entrance used = lock_.lock();
+    const bool is_done = claims_ == 0 && !record_.refuses_writes() &&
+                         bytes.size() <= capacity_ - buffer_.size() && buffer_.try_append(bytes);
+    lock_.unlock(used);
+    return is_done;
+  }
+
   fallible<> write_in_turn(std::span<const std::byte> bytes);
   fallible<> drain();
 
   byte_sink* sink_;
   std::size_t capacity_;
+  /// Guards `claims_`, and `buffer_` while that is zero. Otherwise `turn_` guards the buffer.
+  biased_lock lock_;
+  /// How many tasks have the turn, or wait for it.
+  std::size_t claims_ = 0;
   mutex turn_;
   byte_queue buffer_;
   write_record record_;

@@ -2,6 +2,7 @@
 
 #include <whorl/io/write.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -18,6 +19,16 @@ class byte_sink {
   virtual task<> shut_down() = 0;
   virtual std::size_t take_interrupted_write() = 0;
   [[nodiscard]] virtual std::string name() const = 0;
+
+  /// How much of a `write` of `size` bytes went out, given how it ended.
+  std::size_t count_written(outcome<>& ended, std::size_t size) {
+    if (ended) {
+      return size;
+    }
+    // After a refusal, the stream's count is that of somebody else's write.
+    const bool was_refused = ended.error().code() == std::errc::operation_not_permitted;
+    return was_refused ? 0 : std::min(take_interrupted_write(), size);
+  }
 
  protected:
   byte_sink() = default;
