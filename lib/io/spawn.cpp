@@ -40,11 +40,12 @@ class spawn_plan {
     } else if (wanted == stdio::pipe) {
       detail::raw_pipe made{name};
       const bool is_input = number == STDIN_FILENO;
-      const auto& far = far_ends_.emplace_back(std::move(is_input ? made.reader : made.writer));
-      note(::posix_spawn_file_actions_adddup2(&actions_, far.get(), number));
+      pass_on((is_input ? made.reader : made.writer).get(), number);
       return descriptor::adopt(std::move(is_input ? made.writer : made.reader), name);
+    } else if (wanted == stdio::output) {
+      note(::posix_spawn_file_actions_adddup2(&actions_, STDOUT_FILENO, number));
     } else if (wanted != stdio::inherit) {
-      note(::posix_spawn_file_actions_adddup2(&actions_, static_cast<int>(wanted), number));
+      pass_on(static_cast<int>(wanted), number);
     }
     return {};
   }
@@ -75,6 +76,13 @@ class spawn_plan {
 
  private:
   void note(int error) noexcept { error_ = error_ != 0 ? error_ : error; }
+
+  /// Goes through a copy above the standard three, which earlier steps may have replaced.
+  void pass_on(int ours, int number) {
+    unique_fd copy{::fcntl(ours, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+    note(copy ? ::posix_spawn_file_actions_adddup2(&actions_, copy.get(), number) : errno);
+    far_ends_.push_back(std::move(copy));
+  }
 
   static std::vector<char*> pointers_to(std::vector<std::string>& words) {
     std::vector<char*> pointers(words.size() + 1);

@@ -28,19 +28,21 @@ enum class stdio : int {
   /// /dev/null.
   null = -3,
   /// For standard error: wherever the child's standard output goes.
-  output = 1,
+  output = -4,
 };
 
-/// Connects a child's stream to `fd`, which must stay open until `spawn` has ended.
-constexpr stdio stdio_from(int fd) noexcept {
+/// Connects a child's stream to `fd`, which must stay open until `spawn` has ended. Throws
+/// `usage_error` if it is negative.
+inline stdio stdio_from(int fd) {
+  detail::expects(fd >= 0, "stdio_from was given a negative descriptor");
   return static_cast<stdio>(fd);
 }
 
 /// What `command::run` gives.
 struct process_output {
-  exit_status status;
-  std::string output;
-  std::string errors;
+  exit_status status;  ///< How it ended.
+  std::string output;  ///< All of standard output, if that was piped.
+  std::string errors;  ///< The same for standard error.
 };
 
 /// A program and its arguments, which reach it exactly as they are: there is no shell. A program
