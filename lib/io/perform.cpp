@@ -34,17 +34,30 @@ int check_readiness(const io_call& call) noexcept {
   return ready == 0 ? -EAGAIN : ready;
 }
 
-/// Only sockets have a flag against SIGPIPE. Elsewhere it is held back on this thread for the
-/// length of the call and then discarded, which leaves the program's own handling of it alone.
+int write_pieces_with(const io_call& call, std::span<const iovec> pieces, int flags) noexcept {
+  return result_or_errno(::pwritev2(call.fd, pieces.data(), static_cast<int>(pieces.size()),
+                                    static_cast<off_t>(call.offset), flags));
+}
+
+/// Where there is no flag against SIGPIPE, it is held back on this thread for the length of the
+/// call and then discarded, which leaves the program's own handling of it alone.
 int write_without_sigpipe(const io_call& call, std::span<const iovec> pieces, int flags) noexcept {
+  constexpr int no_signal = 0x100;  // RWF_NOSIGNAL, from Linux 6.18.
+  if (may_try_no_signal.load(std::memory_order_relaxed)) {
+    const int result = write_pieces_with(call, pieces, flags | no_signal);
+    if (result != -EOPNOTSUPP) {
+      return result;
+    }
+    if (flags == 0) {  // Otherwise it may be the other flag that is unknown.
+      may_try_no_signal.store(false, std::memory_order_relaxed);
+    }
+  }
   sigset_t sigpipe;
   sigset_t before;
   ::sigemptyset(&sigpipe);
   ::sigaddset(&sigpipe, SIGPIPE);
   ::pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
-  const int result =
-      result_or_errno(::pwritev2(call.fd, pieces.data(), static_cast<int>(pieces.size()),
-                                 static_cast<off_t>(call.offset), flags));
+  const int result = write_pieces_with(call, pieces, flags);
   if (result == -EPIPE) {
     const timespec no_wait{};
     ::sigtimedwait(&sigpipe, nullptr, &no_wait);
@@ -148,7 +161,8 @@ std::optional<int> perform(io_call& call) noexcept {
   int result = 0;
   do {
     result = call_kernel(call);
-  } while (result == -EINTR || (call.action == verb::accept && is_fault_of_one_connection(-result)));
+  } while (result == -EINTR ||
+           (call.action == verb::accept && is_fault_of_one_connection(-result)));
 
   // Asking to connect again is how to learn what came of it. EAGAIN there is a local listener whose
   // queue is full, which no readiness would announce the end of.

@@ -6,11 +6,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <optional>
 
 namespace whorl::detail {
 
 inline constexpr int socket_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
+
+/// False once the kernel has refused the flag that keeps a write from raising SIGPIPE. Tests clear
+/// it too. Relaxed: it only saves a call.
+inline constinit std::atomic<bool> may_try_no_signal{true};
 
 /// Sends from or receives into `data`, and gives what the system call does. The C library would
 /// make it a cancellation point, at two atomic operations. It is inline because the kernel spoils

@@ -1,5 +1,6 @@
 #include <whorl/io/descriptor.hpp>
 
+#include "io/perform.hpp"
 #include "support/descriptors.hpp"
 
 #include <fcntl.h>
@@ -158,6 +159,7 @@ TEST_CASE("writing where nobody reads is an error that names the stream, and no 
   const each_ring ring;
   conduit link{each_conduit()};
   link.close_reader();
+  detail::may_try_no_signal = GENERATE(false, true);
   const auto before = std::signal(SIGPIPE, SIG_DFL);
   const std::array pieces{std::as_bytes(std::span{std::string_view{"ab"}})};
   CHECK(code_thrown_by([&] { run(link.writer.write_all(pieces)); }) == std::errc::broken_pipe);
@@ -258,6 +260,44 @@ TEST_CASE("a received buffer may outlive its stream and its runtime") {
 TEST_CASE("I/O outside a runtime stops the program with a message") {
   CHECK_THAT(abort_message_of([] { sync_wait(io::wait_readable(0)); }),
              mentions("outside a runtime"));
+}
+
+TEST_CASE("receive takes more at a time while a stream has more to give") {
+  const each_ring ring;
+  conduit link;
+  const std::string sent = patterned(90'000);
+  runtime rt;
+  rt.block_on(link.writer.write_all(sent));
+  const io::buffer first = rt.block_on(link.reader.receive());
+  const io::buffer second = rt.block_on(link.reader.receive());
+  CHECK(first.size() == 16 * 1024);
+  CHECK(bool{second.text() == sent.substr(first.size(), std::size_t{64} * 1024)});
+}
+
+TEST_CASE("a file that lives on in a duplicate does not disturb the next owner of its number") {
+  runtime rt{{.workers = 1}};
+  const auto read_late = [&](conduit& link) {
+    const auto write_later = [&]() -> task<> {
+      co_await sleep_for(1ms);
+      co_await link.writer.write_all("x");
+    };
+    return std::get<0>(rt.block_on(when_all(receive_all(link.reader, 1), write_later())));
+  };
+  conduit old{conduit::sort::pipe};
+  CHECK(read_late(old) == "x");
+  const int number = old.reader.native_handle();
+  const unique_fd duplicate{::dup(number)};
+  old.close_reader();
+
+  conduit next{conduit::sort::pipe};
+  REQUIRE(next.reader.native_handle() == number);
+  for (int round = 0; round < 3; ++round) {
+    CHECK(read_late(next) == "x");
+    for (int event = 0; event < 3 * round; ++event) {
+      rt.block_on(when_all(old.writer.write_all("stale"), sleep_for(100us)));
+    }
+  }
+  CHECK(read_late(next) == "x");
 }
 
 }  // namespace
