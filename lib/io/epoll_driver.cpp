@@ -8,7 +8,14 @@ std::unique_ptr<driver> epoll_driver::make_sibling() const {
   return std::make_unique<epoll_driver>();
 }
 
+// Tasks make their own sends here, so a worker's budget lasts for only a few messages.
+bool epoll_driver::has_just_asked() const noexcept {
+  constexpr std::chrono::microseconds patience{200};
+  return clock::now() < last_asked_.load(std::memory_order_relaxed) + patience;
+}
+
 void epoll_driver::exchange(clock::time_point deadline) noexcept {
+  last_asked_.store(clock::now(), std::memory_order_relaxed);
   if (deadline == at_once || deadline == clock::time_point::max()) {
     watched_.collect(deadline != at_once);
     return;

@@ -13,7 +13,11 @@ class epoll_driver final : public kernel_driver {
 
  private:
   [[nodiscard]] bool may_have_news() const noexcept override { return in_flight() != 0; }
+  [[nodiscard]] bool has_just_asked() const noexcept override;
   void exchange(clock::time_point deadline) noexcept override;
+
+  /// A hint, so relaxed.
+  std::atomic<clock::time_point> last_asked_{};
 };
 
 }  // namespace whorl::detail

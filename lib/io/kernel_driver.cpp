@@ -86,7 +86,7 @@ bool kernel_driver::is_worth_polling() const noexcept {
 }
 
 void kernel_driver::poll(std::size_t unserved) noexcept {
-  if (is_worth_polling() && lock_.try_lock()) {
+  if (is_worth_polling() && (unserved == 0 || !has_just_asked()) && lock_.try_lock()) {
     const std::lock_guard lock{lock_, std::adopt_lock};
     advance(at_once, full_batch - std::min(unserved, full_batch - smallest_batch));
   }

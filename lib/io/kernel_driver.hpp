@@ -46,6 +46,9 @@ class kernel_driver : public driver {
   /// Without the lock: false if `exchange(at_once)` would do nothing.
   [[nodiscard]] virtual bool may_have_news() const noexcept = 0;
 
+  /// Without the lock: whether a worker that has tasks to run had better not ask the kernel yet.
+  [[nodiscard]] virtual bool has_just_asked() const noexcept { return false; }
+
   /// Gives the kernel what is queued and settles what has happened, blocking until `deadline` if
   /// that is nothing. The doorbell of `watched_` ends the blocking.
   virtual void exchange(clock::time_point deadline) noexcept = 0;

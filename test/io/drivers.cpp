@@ -4,6 +4,8 @@
 #include "support/descriptors.hpp"
 #include "support/interruption.hpp"
 
+#include <sys/mman.h>
+
 #include <deque>
 #include <thread>
 
@@ -128,8 +130,8 @@ TEST_CASE("I/O goes on while the worker that started it is stuck") {
 /// A read that a test gives to a driver by hand.
 class bare_read final : public detail::request {
  public:
-  bare_read(int socket, detail::verb how)
-      : request{{.length = 1, .fd = socket, .action = how, .kind = detail::medium::stream_socket}} {
+  bare_read(int source, detail::verb how, detail::medium sort = detail::medium::stream_socket)
+      : request{{.length = 1, .fd = source, .action = how, .kind = sort}} {
     data = &byte;
   }
 
@@ -153,9 +155,12 @@ TEST_CASE("requests that are handed over outlive their thread, and notice nothin
     const std::unique_ptr<detail::driver> spare = heir->make_sibling();
     for (conduit& link : links) {
       const auto how = reads.size() % 2 == 0 ? detail::verb::read : detail::verb::await_readable;
-      spare->submit(reads.emplace_back(link.reader.native_handle(), how));
+      reads.emplace_back(link.reader.native_handle(), how).is_drained = reads.size() % 3 == 0;
+      spare->submit(reads.back());
+      if (reads.size() == 20) {
+        spare->poll(0);
+      }
     }
-    spare->poll(0);
     before = spare->in_flight();
     spare->hand_over(*heir);
     after = spare->in_flight();
@@ -174,6 +179,71 @@ TEST_CASE("requests that are handed over outlive their thread, and notice nothin
     CHECK(read.completions == 1);
     CHECK(read.result == (&read == &reads.front() ? -ECANCELED : 1));
   }
+}
+
+/// Reads of sockets that were drained, all given to one driver. Those from `first_fed` on have a
+/// byte.
+struct deferred_reads {
+  explicit deferred_reads(std::size_t first_fed) {
+    for (conduit& link : links) {
+      if (reads.size() >= first_fed) {
+        REQUIRE(::write(link.writer.native_handle(), "x", 1) == 1);
+      }
+      reads.emplace_back(link.reader.native_handle(), detail::verb::read).is_drained = true;
+      io->submit(reads.back());
+    }
+  }
+  deferred_reads(const deferred_reads&) = delete;
+  deferred_reads& operator=(const deferred_reads&) = delete;
+  ~deferred_reads() {
+    std::ranges::for_each(reads, &bare_read::cancel);
+    while (io->in_flight() != 0) {
+      io->wait(clock::now() + 1s);
+    }
+  }
+
+  [[nodiscard]] std::ptrdiff_t done() const {
+    return std::ranges::count(reads, 'x', &bare_read::byte);
+  }
+
+  std::unique_ptr<detail::driver> io = std::move(detail::make_drivers(1).front());
+  std::vector<conduit> links = std::vector<conduit>(100);
+  std::deque<bare_read> reads;
+};
+
+TEST_CASE("a worker that is behind leaves input in its sockets, and takes it in order") {
+  const each_ring ring;
+  deferred_reads all{0};
+  all.io->poll(1000);
+  const std::ptrdiff_t at_first = all.done();
+  CHECK((at_first > 0 && at_first < 10 && all.reads.front().completions == 1));
+
+  all.reads.back().cancel();  // As a timeout would, after the byte came.
+  all.io->poll(0);
+  CHECK(all.reads.back().result == 1);
+  CHECK((all.done() > at_first + 10 && all.done() < 50));
+
+  all.io->relieve();
+  CHECK(all.done() == 100);
+}
+
+TEST_CASE("reads that find nothing do not hold up one behind them") {
+  const each_ring ring;
+  const deferred_reads last{99};
+  last.io->poll(1000);
+  CHECK(last.reads.back().completions == 1);
+}
+
+TEST_CASE("the monitor leaves a call that waits for the disk to the worker") {
+  const auto io = std::move(detail::make_drivers(1).front());
+  const unique_fd file{::memfd_create("file", 0)};
+  REQUIRE(::pwrite(file.get(), "x", 1, 0) == 1);
+  bare_read read{file.get(), detail::verb::read, detail::medium::file};
+  io->post(read);
+  io->relieve();
+  CHECK(read.completions == 0);
+  io->poll(0);
+  CHECK(read.byte == 'x');
 }
 
 }  // namespace
