@@ -10,6 +10,7 @@
 #include <whorl/time/timeout.hpp>
 
 #include "io/system_failure.hpp"
+#include "net/ebb_watch.hpp"
 
 #include <algorithm>
 
@@ -79,6 +80,9 @@ class running_server {
     // Holding every place means that no handler is left. This is made first, so that a lack of
     // memory cannot cost the handlers their grace.
     auto draining = with_timeout(options_.grace, places_.acquire(options_.max_connections));
+    if (options_.trims_heap) {
+      handlers.spawn(&ebb_watch::trim_after_each_ebb, &connections_);
+    }
     std::ignore = co_await race(stop_.wait(), accept_all(handlers));
     source_->close();
     std::ignore = co_await attempt(std::move(draining));
@@ -88,13 +92,14 @@ class running_server {
   fallible<> accept_all(scope& handlers) {
     clock::duration back_off = shortest_back_off;
     for (;;) {
-      outcome<semaphore::guard> place = co_await attempt(places_.acquire());
-      if (!place) {
-        co_return place.take_error();
+      outcome<semaphore::guard> permit = co_await attempt(places_.acquire());
+      if (!permit) {
+        co_return permit.take_error();
       }
+      connection_place place{std::move(*permit), connections_.enter()};
       outcome<> accepted;
       try {
-        accepted = co_await attempt(source_->accept_into(handlers, std::move(*place)));
+        accepted = co_await attempt(source_->accept_into(handlers, std::move(place)));
       } catch (const std::bad_alloc&) {
         accepted.fail(failure::current_exception());
       }
@@ -122,6 +127,7 @@ class running_server {
   net::serve_options options_;
   error_handler on_error_;
   semaphore places_;
+  ebb_watch connections_;
   event stop_;
   clock::time_point next_complaint_ = clock::time_point::min();
 };

@@ -195,6 +195,29 @@ TEST_CASE("out of descriptors, a server backs off, says so once, and recovers") 
   CHECK_THAT(errors.messages().front(), mentions("Too many open files"));
 }
 
+TEST_CASE("a server waits out a lack of memory") {
+  struct short_of_memory {
+    auto accept() {
+      if (std::exchange(fails, false)) {
+        throw std::bad_alloc{};
+      }
+      return inner.accept();
+    }
+    void close() { inner.close(); }
+
+    net::tcp_listener inner = net::tcp_listener::bind("127.0.0.1", 0);
+    bool fails = true;
+  } listener;
+  error_log errors;
+  runtime rt;
+  net::tcp_stream client = rt.block_on(net::tcp_stream::connect(listener.inner.local_endpoint()));
+  rt.block_on(client.write_all("at last"));
+  std::ignore =
+      rt.block_on(race(receive_all(client, 7), net::serve(std::move(listener), obliging_echo,
+                                                          {.grace = 0s}, errors.handler())));
+  CHECK(errors.messages().size() == 1);
+}
+
 TEST_CASE("a server whose listener is broken throws") {
   auto listener = net::tcp_listener::bind("127.0.0.1", 0);
   REQUIRE(::shutdown(listener.native_handle(), SHUT_RD) == 0);

@@ -17,12 +17,17 @@
 namespace whorl {
 namespace net {
 
+/// The limits of `serve`.
 struct serve_options {
   /// How many handlers may run at once. Further clients wait in the listener's queue.
   std::size_t max_connections = 100'000;
 
   /// How long handlers may go on after `serve` has been cancelled.
   clock::duration grace = std::chrono::seconds{5};
+
+  /// Whether to give the heap's free pages back to the system a second after most connections have
+  /// gone. The C library would keep them. Other threads may wait for the heap meanwhile.
+  bool trims_heap = true;
 };
 
 /// A source of connections, such as `tcp_listener` and `unix_listener`.
@@ -32,6 +37,7 @@ concept listener = std::movable<Listener> && requires(Listener& source) {
   source.close();
 };
 
+/// What `accept` gives.
 template <listener Listener>
 using connection_t = await_result_t<decltype(std::declval<Listener&>().accept())>;
 
@@ -46,13 +52,31 @@ concept connection_handler =
 
 namespace detail {
 
+class ebb_watch;
+
+struct ebb_leaver {
+  void operator()(ebb_watch* watch) const noexcept;
+};
+
+/// What a connection holds for as long as its handler runs.
+class connection_place {
+ public:
+  connection_place(semaphore::guard permit,
+                   std::unique_ptr<ebb_watch, ebb_leaver> presence) noexcept
+      : permit_{std::move(permit)}, presence_{std::move(presence)} {}
+
+ private:
+  semaphore::guard permit_;
+  std::unique_ptr<ebb_watch, ebb_leaver> presence_;
+};
+
 /// The part of a server that knows the types of its listener and handler.
 class acceptor {
  public:
   virtual ~acceptor() = default;
 
   /// Accepts a connection and spawns its handler, which keeps `place`.
-  virtual fallible<> accept_into(scope& handlers, semaphore::guard place) = 0;
+  virtual fallible<> accept_into(scope& handlers, connection_place place) = 0;
   virtual void close() = 0;
 };
 
@@ -64,7 +88,7 @@ class acceptor_for final : public acceptor {
   acceptor_for(Listener listener, Handler handler)
       : listener_{std::move(listener)}, handler_{std::move(handler)} {}
 
-  fallible<> accept_into(scope& handlers, semaphore::guard place) override {
+  fallible<> accept_into(scope& handlers, connection_place place) override {
     outcome<connection> accepted = co_await whorl::attempt(listener_.accept());
     if (!accepted) {
       co_return accepted.take_error();
@@ -77,7 +101,7 @@ class acceptor_for final : public acceptor {
 
  private:
   /// A task keeps its arguments to the end, so `place` needs no coroutine frame to hold it.
-  auto call_handler(connection&& peer, semaphore::guard&& /*place*/) {
+  auto call_handler(connection&& peer, connection_place&& /*place*/) {
     return std::invoke(handler_, std::move(peer));
   }
 
