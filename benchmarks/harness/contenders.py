@@ -124,7 +124,8 @@ def whorl(preset: Preset, name: str = "whorl") -> Contender:
     steps = preset.steps(*targets, "echo_server", "tls_proxy")
     version = ["git", "describe", "--always", "--dirty"]
     program, *more = ([preset.program(target)] for target in targets)
-    others = {"echo": echo_server, "tls_proxy": tls_proxy, "compile": preset.compilation("whorl")}
+    others = {"echo": echo_server, "echo_large": echo_server, "tls_proxy": tls_proxy}
+    others["compile"] = preset.compilation("whorl")
     return Contender(name, program, steps, version, elsewhere=others, more_programs=more)
 
 

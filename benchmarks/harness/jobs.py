@@ -9,6 +9,7 @@ from typing import Protocol
 
 from .contenders import NGINX, Contender, output_of
 from .process import Failure, Process
+from .user_time import UserTime
 
 Metrics = Mapping[str, float]
 
@@ -72,6 +73,7 @@ class Server:
     silence: float = 0  # Seconds for which to watch the server once the client has stopped.
     environment: Mapping[str, str] = field(default_factory=dict)
     prepare: Callable[[Path], None] | None = None
+    sampled: bool = False  # Takes the server's user time finely, which slows it a little.
 
     def run(self, contender: Contender, setting: Setting) -> Metrics:
         if self.prepare:
@@ -82,6 +84,7 @@ class Server:
                 connections=min(self.connections, 10),
                 seconds=self.seconds / 20,
                 silence=self.silence / 20,
+                sampled=False,  # Containers tend to forbid it.
             )
             return brief._measure(contender, setting, warm_up=0)
         return self._measure(contender, setting, contender.warm_up if self.seconds else 0)
@@ -99,19 +102,26 @@ class Server:
                     client.expect("ready")
                     time.sleep(self.silence / 5)  # For the server to settle.
                     before = server.usage()
-                    metrics = client.report()
+                    metrics = self._report(client, server)
                 except Failure:
                     server.require_running()  # Its last words explain more than the client's.
                     raise
                 time.sleep(self.silence)
                 after = server.usage()
-        return metrics | {
+        return {
+            "user_seconds": after.user_seconds - before.user_seconds,
+            **metrics,
             "size": self.connections,
             "bytes": after.resident_bytes - unloaded.resident_bytes,
-            "user_seconds": after.user_seconds - before.user_seconds,
             "cpu_share": (after.cpu_seconds - before.cpu_seconds) / (after.at - before.at),
             "wake_up_rate": max(after.switches - before.switches, 0) / (after.at - before.at),
         }
+
+    def _report(self, client: Process, server: Process) -> Metrics:
+        if not self.sampled:
+            return client.report()
+        with UserTime(server.id) as user_time:
+            return client.report() | {"user_seconds": user_time.seconds()}
 
 
 def _open_port(server: Process) -> int:

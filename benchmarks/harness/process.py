@@ -45,6 +45,7 @@ class Process:
             stderr=self._errors,
             text=True,
         )
+        self.id = self._child.pid
         self._watchdog = threading.Timer(PATIENCE_SECONDS, self._child.kill)
         self._watchdog.start()
 

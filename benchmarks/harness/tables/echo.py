@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 from ..jobs import Server
 from ..model import BYTES_EACH, PER_SECOND, AtMost, Measure, Row, Table, Times
+from ..variants import EPOLL
 
 CPU = Measure("µs per s", lambda m: m["cpu_share"] * 1e6)
 
 _many = Server(connections=1000, message_bytes=1024, seconds=1)
+_large = Server("echo_large", connections=100, message_bytes=65536)
 _idle = Server(seconds=0, silence=0.5)
 
 TABLE = Table(
@@ -28,9 +32,18 @@ TABLE = Table(
         Row(
             "user-time",
             "User-space time for each of those",
-            _many,
+            replace(_many, seconds=1.5, sampled=True),
             Measure("ns", lambda m: m["user_seconds"] * 1e9 / m["result"]),
             (Times(2, "tokio"),),
+            peers=("ring", "tokio"),
+        ),
+        Row(
+            "large",
+            "Messages, 100 connections × 64 KiB",
+            _large,
+            PER_SECOND,
+            (Times(0.97, "ring"),),
+            peers=("ring", "tokio", "asio", "go"),
         ),
         Row(
             "round-trip",
@@ -50,7 +63,15 @@ TABLE = Table(
         Row(
             "epoll",
             "Messages, 100 connections × 64 B, on epoll",
-            Server(connections=100, environment={"WHORL_BACKEND": "epoll"}),
+            EPOLL.of(Server(connections=100)),
+            PER_SECOND,
+            (Times(1, "asio"),),
+            peers=("asio",),
+        ),
+        Row(
+            "epoll-large",
+            "Messages, 100 connections × 64 KiB, on epoll",
+            EPOLL.of(_large),
             PER_SECOND,
             (Times(1, "asio"),),
             peers=("asio",),

@@ -1,6 +1,7 @@
 from .. import files
 from ..jobs import Program, Proxy, Server
 from ..model import MILLISECONDS, NS_EACH, PER_SECOND, Measure, Row, Table, Times
+from ..variants import EPOLL
 
 AHEAD = (Times(1, "go"),)
 
@@ -28,6 +29,7 @@ TABLE = Table(
         Row("lines", "Read a line", _lines, NS_EACH, AHEAD),
         Row("udp", "UDP echoes, 32 sockets × 64 B", _udp, PER_SECOND, AHEAD),
         Row("churn", "Connections that echo once and close", _churn, PER_SECOND, AHEAD),
+        Row("churn-epoll", "The same, on epoll", EPOLL.of(_churn), PER_SECOND, AHEAD),
         Row("tls", "TLS echoes, 100 connections × 1 KiB", _tls, PER_SECOND, AHEAD),
         Row(
             "proxy",

@@ -21,9 +21,10 @@ using executor = asio::io_context::executor_type;
 using task = asio::awaitable<void, executor>;
 constexpr asio::use_awaitable_t<executor> awaited;
 
+template <std::size_t BufferBytes>
 task echo(asio::basic_stream_socket<tcp, executor> peer) {
   peer.set_option(tcp::no_delay{true});
-  std::array<char, 4096> buffer;
+  std::array<char, BufferBytes> buffer;
   for (;;) {
     const auto [error, count] =
         co_await peer.async_read_some(asio::buffer(buffer), asio::as_tuple(awaited));
@@ -34,20 +35,22 @@ task echo(asio::basic_stream_socket<tcp, executor> peer) {
   }
 }
 
+template <std::size_t BufferBytes>
 task accept_all(asio::basic_socket_acceptor<tcp, executor> listener) {
   for (;;) {
     auto peer = co_await listener.async_accept(awaited);
-    asio::co_spawn(listener.get_executor(), echo(std::move(peer)), asio::detached);
+    asio::co_spawn(listener.get_executor(), echo<BufferBytes>(std::move(peer)), asio::detached);
   }
 }
 
+template <std::size_t BufferBytes>
 bench::report serve(bench::request request) {
   asio::io_context context{static_cast<int>(request.workers)};
   const tcp::endpoint address{asio::ip::address_v4::loopback(),
                               static_cast<std::uint16_t>(request.size)};
   asio::basic_socket_acceptor<tcp, executor> listener{context, address};
   bench::announce_port(listener.local_endpoint().port());
-  asio::co_spawn(context, accept_all(std::move(listener)), asio::detached);
+  asio::co_spawn(context, accept_all<BufferBytes>(std::move(listener)), asio::detached);
 
   std::vector<std::jthread> others;
   while (others.size() + 1 < request.workers) {
@@ -57,6 +60,6 @@ bench::report serve(bench::request request) {
   throw std::runtime_error{"accept failed"};
 }
 
-const bench::table servers{{"echo", serve}};
+const bench::table servers{{"echo", serve<4096>}, {"echo_large", serve<65536>}};
 
 }  // namespace

@@ -6,7 +6,8 @@ import (
 )
 
 func init() {
-	workloads["echo"] = func(port int) (int, metrics) { return serve(listen(port)) }
+	workloads["echo"] = func(port int) (int, metrics) { return serve(listen(port), 4096) }
+	workloads["echo_large"] = func(port int) (int, metrics) { return serve(listen(port), 65536) }
 }
 
 func listen(port int) net.Listener {
@@ -14,16 +15,16 @@ func listen(port int) net.Listener {
 }
 
 // serve never returns.
-func serve(listener net.Listener) (int, metrics) {
+func serve(listener net.Listener, bufferBytes int) (int, metrics) {
 	fmt.Println("listening on", listener.Addr())
 	for {
-		go echo(must(listener.Accept()))
+		go echo(must(listener.Accept()), bufferBytes)
 	}
 }
 
-func echo(peer net.Conn) {
+func echo(peer net.Conn, bufferBytes int) {
 	defer peer.Close()
-	buffer := make([]byte, 4096)
+	buffer := make([]byte, bufferBytes)
 	for {
 		count, err := peer.Read(buffer)
 		if err != nil {

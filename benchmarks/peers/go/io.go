@@ -67,5 +67,5 @@ func udpEcho(port int) (int, metrics) {
 func tlsEcho(port int) (int, metrics) {
 	certificate := must(tls.LoadX509KeyPair("cert.pem", "key.pem"))
 	config := &tls.Config{Certificates: []tls.Certificate{certificate}}
-	return serve(tls.NewListener(listen(port), config))
+	return serve(tls.NewListener(listen(port), config), 4096)
 }

@@ -70,7 +70,7 @@ func echoSort(port int) (int, metrics) {
 			slices.Sort(keys)
 		}
 	})
-	return serve(listen(port))
+	return serve(listen(port), 4096)
 }
 
 func stdinWaiters(size int) (int, metrics) {

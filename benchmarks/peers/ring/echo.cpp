@@ -1,5 +1,5 @@
-// The floor: an echo server on one io_uring, with no tasks, timers, cancellation or second thread.
-// A connection has one operation in flight, and a loop iteration makes one system call.
+// The bare loop: an echo server on one io_uring, with no tasks, timers, cancellation or second
+// thread. A connection has one operation in flight, and a loop iteration makes one system call.
 #include <liburing.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
@@ -11,13 +11,14 @@
 
 namespace {
 
-struct connection {
-  explicit connection(int descriptor) : socket{descriptor} {}
+template <std::size_t BufferBytes>
+struct buffered_connection {
+  explicit buffered_connection(int descriptor) : socket{descriptor} {}
 
   int socket;
   std::size_t received = 0;
   std::size_t sent = 0;
-  std::array<char, 4096> buffer;
+  std::array<char, BufferBytes> buffer;
 };
 
 // Like `bench::checked`, for liburing's way of returning the error itself.
@@ -28,7 +29,10 @@ int checked(int returned, const char* operation) {
   return returned;
 }
 
+template <std::size_t BufferBytes>
 class server {
+  using connection = buffered_connection<BufferBytes>;
+
  public:
   explicit server(int listener) : listener_{listener} {
     constexpr unsigned entries = 4096;
@@ -99,6 +103,7 @@ class server {
   int listener_;
 };
 
+template <std::size_t BufferBytes>
 bench::report serve(bench::request request) {
   const int listener = bench::checked(socket(AF_INET, SOCK_STREAM, 0), "socket");
   bench::set_option(listener, IPPROTO_TCP, TCP_NODELAY, 1);  // Connections inherit it.
@@ -107,11 +112,12 @@ bench::report serve(bench::request request) {
   bench::checked(bind(listener, address.data(), size), "bind");
   bench::checked(listen(listener, SOMAXCONN), "listen");
   bench::checked(getsockname(listener, address.data(), &size), "getsockname");
-  server echo{listener};
+  server<BufferBytes> echo{listener};
   bench::announce_port(address.port());
   echo.run();
+  return {};
 }
 
-const bench::table servers{{"echo", serve}};
+const bench::table servers{{"echo", serve<4096>}, {"echo_large", serve<65536>}};
 
 }  // namespace

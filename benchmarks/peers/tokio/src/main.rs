@@ -13,10 +13,13 @@ use tokio::runtime::{Builder, Runtime};
 /// A name, and a function of the workers and the size that gives the line to print.
 type Workload = (&'static str, fn(usize, u64) -> String);
 
-const ECHO: Workload = ("echo", |workers, port| in_task(workers, echo::serve(port as u16)));
+const ECHO: &[Workload] = &[
+    ("echo", |workers, port| in_task(workers, echo::serve(port as u16, 4096))),
+    ("echo_large", |workers, port| in_task(workers, echo::serve(port as u16, 65_536))),
+];
 
 const TABLES: &[&[Workload]] = &[
-    &[ECHO],
+    ECHO,
     outside::WORKLOADS,
     scheduler::WORKLOADS,
     streams::WORKLOADS,
