@@ -97,6 +97,7 @@ if(TARGET crawler)
 endif()
 
 add_subdirectory(build)
+add_subdirectory(faults)
 
 # The manual's worked example of a primitive is run just as it is printed.
 set(page ${PROJECT_SOURCE_DIR}/docs/wait-protocol.md)
