@@ -1,6 +1,6 @@
 """Checks that need only the compiler.
 
-usage: check_sources.py headers|manual|mistakes|refusals ROOT COMPILER
+usage: check_sources.py headers|manual|mistakes|refusals|traps ROOT COMPILER
 """
 
 import os
@@ -66,11 +66,29 @@ def mistakes_get_advice(mistakes: Path) -> str:
     return "\n".join(faults)
 
 
+TRAPS = {
+    r" \? [^;]*\bco_await\b": "g++ 12 miscompiles co_await inside ?:",
+    r"\bauto&* \[[^;=]*\] =\s+co_await\b": "g++ 15 and 16 mishandle a binding of co_await",
+    r"\b(CHECK|REQUIRE)\w*\([^;{]*\bco_await\b": "an assertion may evaluate its argument twice",
+    r"\batomic_thread_fence\b": "ThreadSanitizer ignores a fence; order the atomic operations",
+    r"no_sanitize(?!_address)|__tsan_default_suppressions": "no race may be suppressed",
+}
+
+
+def avoids_traps(file: Path) -> str:
+    """What compiles, and then goes wrong under some compiler or blinds some tool."""
+    code = re.sub(r'"(\\.|[^"\\\n])*"|//.*', "", file.read_text(encoding="utf-8"))
+    return "\n".join(f"{file}:{len(code[:found.end()].splitlines())}: {reason}"
+                     for trap, reason in TRAPS.items() for found in re.finditer(trap, code))
+
+
 CHECKS = {
     "headers": (header_stands_alone, ROOT.glob("include/whorl/**/*.hpp")),
     "manual": (page_compiles, [ROOT / "README.md", *ROOT.glob("docs/*.md")]),
     "mistakes": (mistakes_get_advice, [ROOT / "test/build/common_mistakes.cpp"]),
     "refusals": (mistake_is_refused, ROOT.glob("test/build/refusals/*.cpp")),
+    "traps": (avoids_traps, [file for folder in ("include", "lib", "samples", "test")
+                             for file in (ROOT / folder).rglob("*.[ch]pp")]),
 }
 
 with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
