@@ -29,7 +29,7 @@ tls_connection::step_result tls_connection::make_step(Step step) {
 
 failure tls_connection::explain(std::string_view operation) {
   auto [code, reason] = with_engine(&tls_engine::failure_cause);
-  return {code, fmt::format("{} {} ({})", operation, transport_->name(), reason)};
+  return {code, fmt::format("{} {} ({})", operation, link.name(), reason)};
 }
 
 fallible<> tls_connection::receive(std::string_view operation, step_result starved) {
@@ -42,12 +42,12 @@ fallible<> tls_connection::receive(std::string_view operation, step_result starv
   }
   // The engine only takes from the front of the queue, so the room stays put without the lock.
   const auto room = with_engine([](tls_engine& own) { return own.incoming.read_space(tls_batch); });
-  auto count = co_await attempt(transport_->read(room));
+  auto count = co_await attempt(link.read(room));
   if (!count) {
     co_return count.take_error();
   }
   if (*count == 0) {
-    co_return failure{tls::errc::truncated, fmt::format("{} {}", operation, transport_->name())};
+    co_return failure{tls::errc::truncated, fmt::format("{} {}", operation, link.name())};
   }
   const std::lock_guard lock{engine_lock_};
   engine_.incoming.commit(*count);
@@ -64,11 +64,9 @@ fallible<> tls_connection::send() {
     if (sending_.empty()) {
       co_return {};
     }
-    if (auto sent = co_await attempt(transport_->write(sending_.bytes())); !sent) {
-      sending_.consume(transport_->take_interrupted_write());
+    if (auto sent = co_await attempt(link.write(sending_)); !sent) {
       co_return sent.take_error();
     }
-    sending_.consume(sending_.size());
   }
 }
 
@@ -137,10 +135,10 @@ fallible<> tls_connection::write(pointer self, std::span<const std::byte> bytes)
     co_return turn.take_error();
   }
   if (self->record.refuses_writes()) {
-    co_return write_record::refusal(self->transport_->name());
+    co_return write_record::refusal(self->link.name());
   }
   if (self->is_closing_) {
-    co_return failure{std::errc::broken_pipe, "write " + self->transport_->name()};
+    co_return failure{std::errc::broken_pipe, "write " + self->link.name()};
   }
   // What an interrupted write has left goes first, so that no more than one batch ever waits.
   outcome<> going;
@@ -181,7 +179,7 @@ fallible<> tls_connection::shut_down(pointer self) {
     going = co_await attempt(self->send());
   }
   if (going && !self->is_shut_down_) {
-    going = co_await attempt(self->transport_->shut_down());
+    going = co_await attempt(self->link.shut_down());
     self->is_shut_down_ = going.has_value();
   }
   co_return std::move(going);
@@ -206,7 +204,7 @@ fallible<> tls_connection::close(pointer self, clock::duration limit) {
   }
   const std::error_code code = shut.error().code();
   if (code == std::errc::timed_out) {
-    co_return failure{code, "close " + self->transport_->name()};
+    co_return failure{code, "close " + self->link.name()};
   }
   // A peer that has said goodbye need not stay for the answer.
   if (code && self->with_engine(&tls_engine::is_closed_by_peer)) {

@@ -11,12 +11,13 @@
 // Ciphertext leaves a queue only once the engine or the transport has taken it, so an operation can
 // be cancelled at any wait without damage to the connection.
 
+#include <whorl/base/clock.hpp>
 #include <whorl/base/spin_lock.hpp>
 #include <whorl/io/write_record.hpp>
 #include <whorl/sync/mutex.hpp>
-#include <whorl/tls/stream.hpp>
 
 #include "tls/engine.hpp"
+#include "tls/link.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -31,7 +32,7 @@ class tls_connection {
 
   tls_connection(std::unique_ptr<tls_transport> transport,
                  std::shared_ptr<const tls_settings> settings)
-      : transport_{std::move(transport)}, engine_{std::move(settings)} {}
+      : link{std::move(transport)}, engine_{std::move(settings)} {}
 
   /// Nobody else may be using the connection.
   fallible<> handshake();
@@ -49,8 +50,7 @@ class tls_connection {
     return std::invoke(use, engine_);
   }
 
-  [[nodiscard]] tls_transport& transport() const noexcept { return *transport_; }
-
+  tls_link link;
   write_record record;
 
  private:
@@ -79,7 +79,6 @@ class tls_connection {
   failure explain(std::string_view operation);
   static task<> discard_input(pointer self);
 
-  std::unique_ptr<tls_transport> transport_;
   mutex readers_;
   mutex writers_;
   mutex receivers_;

@@ -2,9 +2,8 @@
 
 #include <whorl/base/contract.hpp>
 
+#include "tls/engine.hpp"
 #include "tls/settings.hpp"
-
-#include <openssl/x509v3.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +12,7 @@
 namespace whorl::tls {
 namespace {
 
+using detail::tls_access;
 using detail::tls_settings;
 
 std::shared_ptr<tls_settings> make_settings(const SSL_METHOD* role,
@@ -40,7 +40,7 @@ std::shared_ptr<tls_settings> make_settings(const SSL_METHOD* role,
 }
 
 void present(SSL_CTX* context, const identity& own) {
-  const auto& [certificate, intermediates, key] = own.parsed();
+  const auto& [certificate, intermediates, key] = *tls_access::parsed(own);
   if (SSL_CTX_use_cert_and_key(context, certificate.get(), key.get(), intermediates.get(), 1) !=
       1) {
     detail::refuse_credentials("use a certificate");
@@ -49,7 +49,8 @@ void present(SSL_CTX* context, const identity& own) {
 
 void require_certificate(SSL_CTX* context, const authorities& trusted) {
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
-  if (trusted.parsed() == nullptr) {
+  const detail::tls_authorities* const named = tls_access::parsed(trusted);
+  if (named == nullptr) {
     if (SSL_CTX_set_default_verify_paths(context) != 1) {
       detail::refuse_credentials("load the system's authorities");
     }
@@ -57,7 +58,7 @@ void require_certificate(SSL_CTX* context, const authorities& trusted) {
   }
   // Whatever was named as an authority is one, even if it is not self-signed.
   X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
-  const auto* const certificates = trusted.parsed()->certificates.get();
+  const auto* const certificates = named->certificates.get();
   for (int i = 0; i < sk_X509_num(certificates); ++i) {
     if (X509_STORE_add_cert(SSL_CTX_get_cert_store(context), sk_X509_value(certificates, i)) != 1) {
       detail::refuse_credentials("trust an authority");
@@ -69,12 +70,12 @@ int choose_identity(SSL* connection, void* settings) {
   const auto& identities = static_cast<const tls_settings*>(settings)->identities;
   const char* const name = SSL_get_servername(connection, TLSEXT_NAMETYPE_host_name);
   const auto is_for_name = [name](const identity& candidate) {
-    return name != nullptr &&
-           X509_check_host(candidate.parsed().certificate.get(), name, 0, 0, nullptr) == 1;
+    return name != nullptr && X509_check_host(tls_access::parsed(candidate)->certificate.get(),
+                                              name, 0, detail::tls_host_flags, nullptr) == 1;
   };
   const auto match = std::ranges::find_if(identities, is_for_name);
   const auto& [certificate, intermediates, key] =
-      (match != identities.end() ? *match : identities.front()).parsed();
+      *tls_access::parsed(match != identities.end() ? *match : identities.front());
   SSL_certs_clear(connection);
   return SSL_use_cert_and_key(connection, certificate.get(), key.get(), intermediates.get(), 1);
 }
@@ -106,6 +107,11 @@ client_context::client_context(const client_options& options) {
   }
   if (options.identity) {
     present(context, *options.identity);
+  }
+  if (options.resumes_sessions) {
+    settings->sessions = std::make_unique<detail::tls_session_cache>();
+    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
+    SSL_CTX_sess_set_new_cb(context, detail::tls_engine::keep_session);
   }
   const auto& protocols = settings->protocols;
   if (!protocols.empty() && SSL_CTX_set_alpn_protos(context, protocols.data(),

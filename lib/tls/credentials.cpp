@@ -47,14 +47,16 @@ openssl_ptr<STACK_OF(X509)> read_certificates(const pem_source& source) {
   ERR_clear_error();
   auto certificates = own_openssl(sk_X509_new_null());
   bool asked = false;
-  while (X509* next = PEM_read_bio_X509(source.text.get(), nullptr, decline_passphrase, &asked)) {
+  // The plain reader would pass over a "TRUSTED CERTIFICATE" in silence.
+  while (X509* next =
+             PEM_read_bio_X509_AUX(source.text.get(), nullptr, decline_passphrase, &asked)) {
     if (sk_X509_push(certificates.get(), next) == 0) {
       X509_free(next);
       throw std::bad_alloc{};
     }
   }
   if (sk_X509_num(certificates.get()) == 0 ||
-      ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) {
+      !detail::last_openssl_error_is(ERR_LIB_PEM, PEM_R_NO_START_LINE)) {
     refuse_credentials("read PEM certificates from " + source.name);
   }
   ERR_clear_error();

@@ -1,7 +1,6 @@
 #include "tls/engine.hpp"
 
 #include <openssl/err.h>
-#include <openssl/x509v3.h>
 
 #include <utility>
 
@@ -92,12 +91,26 @@ bool tls_engine::become_client_of(std::string host) {
     return false;
   }
   X509_VERIFY_PARAM* const checks = SSL_get0_param(ssl_.get());
-  X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+  X509_VERIFY_PARAM_set_hostflags(checks, tls_host_flags);
   // An address is checked as one, and SNI may not carry it.
-  return X509_VERIFY_PARAM_set1_ip_asc(checks, host.c_str()) == 1 ||
-         (X509_VERIFY_PARAM_set1_host(checks, host.data(), host.size()) == 1 &&
-          SSL_ctrl(ssl_.get(), SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
-                   host.data()) == 1);
+  if (X509_VERIFY_PARAM_set1_ip_asc(checks, host.c_str()) != 1 &&
+      (X509_VERIFY_PARAM_set1_host(checks, host.data(), host.size()) != 1 ||
+       SSL_ctrl(ssl_.get(), SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, host.data()) !=
+           1)) {
+    ERR_clear_error();
+    return false;
+  }
+  host_ = std::move(host);
+  if (settings_->sessions) {
+    SSL_set_session(ssl_.get(), settings_->sessions->take(host_).get());
+  }
+  return true;
+}
+
+int tls_engine::keep_session(SSL* connection, SSL_SESSION* session) noexcept {
+  const tls_engine& engine = engine_of(SSL_get_rbio(connection));
+  engine.settings_->sessions->keep(engine.host_, *session);
+  return 0;  // No reference has been taken.
 }
 
 template <class Call>
@@ -135,15 +148,14 @@ tls_engine::status tls_engine::step(Call call) {
 }
 
 tls_engine::problem tls_engine::diagnose() const {
-  const int cause = ERR_GET_REASON(ERR_peek_last_error());
-  std::string reason = take_openssl_reason();
-  if (cause == SSL_R_CERTIFICATE_VERIFY_FAILED) {
+  if (last_openssl_error_is(ERR_LIB_SSL, SSL_R_CERTIFICATE_VERIFY_FAILED)) {
+    ERR_clear_error();
     const long verdict = SSL_get_verify_result(ssl_.get());
     return {code_of_verdict(verdict), X509_verify_cert_error_string(verdict)};
   }
-  return {cause == SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE ? tls::errc::untrusted_certificate
-                                                           : tls::errc::protocol_error,
-          std::move(reason)};
+  const bool has_none = last_openssl_error_is(ERR_LIB_SSL, SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE);
+  return {has_none ? tls::errc::untrusted_certificate : tls::errc::protocol_error,
+          take_openssl_reason()};
 }
 
 tls_engine::status tls_engine::handshake() {
@@ -196,6 +208,10 @@ bool tls_engine::owes_only_tickets() const noexcept {
   return SSL_is_server(ssl_.get()) == 1 && SSL_version(ssl_.get()) >= TLS1_3_VERSION;
 }
 
+bool tls_engine::is_resumed() const noexcept {
+  return SSL_session_reused(ssl_.get()) == 1;
+}
+
 std::string tls_engine::protocol() const {
   const unsigned char* name = nullptr;
   unsigned length = 0;
@@ -218,7 +234,8 @@ std::string tls_engine::peer_subject() const {
     return {};
   }
   const auto text = own_openssl(BIO_new(BIO_s_mem()));
-  X509_NAME_print_ex(text.get(), X509_get_subject_name(certificate), 0, XN_FLAG_RFC2253);
+  X509_NAME_print_ex(text.get(), X509_get_subject_name(certificate), 0,
+                     XN_FLAG_RFC2253 & ~ASN1_STRFLGS_ESC_MSB);
   std::string subject(BIO_ctrl_pending(text.get()), '\0');
   BIO_read(text.get(), subject.data(), static_cast<int>(subject.size()));
   return subject;

@@ -32,6 +32,9 @@ class tls_engine {
   /// False if `host` is neither an address nor a name that a certificate could be for.
   [[nodiscard]] bool become_client_of(std::string host);
 
+  /// OpenSSL's callback for a session that a client could resume.
+  static int keep_session(SSL* connection, SSL_SESSION* session) noexcept;
+
   status handshake();
 
   /// Decrypts as much as has arrived and fits, and sets `total`. `into` must not be empty.
@@ -51,6 +54,7 @@ class tls_engine {
   /// Whether all that the handshake has left in `outgoing` is session tickets, which can wait.
   [[nodiscard]] bool owes_only_tickets() const noexcept;
 
+  [[nodiscard]] bool is_resumed() const noexcept;
   [[nodiscard]] std::string protocol() const;
   [[nodiscard]] std::string server_name() const;
   [[nodiscard]] std::string version() const;
@@ -71,6 +75,8 @@ class tls_engine {
 
   std::shared_ptr<const tls_settings> settings_;
   openssl_ptr<SSL> ssl_;
+  /// Whom a client talks to.
+  std::string host_;
   problem problem_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <openssl/ssl.h>
-#include <openssl/x509.h>
+#include <openssl/x509v3.h>
 
 #include <memory>
 #include <new>
@@ -10,11 +10,15 @@
 
 namespace whorl::detail {
 
+/// How a certificate's names are matched, by a client and by a server that chooses one for it.
+inline constexpr unsigned tls_host_flags = X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS;
+
 struct openssl_deleter {
   void operator()(BIO* object) const noexcept { BIO_free(object); }
   void operator()(EVP_PKEY* object) const noexcept { EVP_PKEY_free(object); }
   void operator()(SSL* object) const noexcept { SSL_free(object); }
   void operator()(SSL_CTX* object) const noexcept { SSL_CTX_free(object); }
+  void operator()(SSL_SESSION* object) const noexcept { SSL_SESSION_free(object); }
   void operator()(X509* object) const noexcept { X509_free(object); }
   void operator()(STACK_OF(X509) * object) const noexcept { sk_X509_pop_free(object, X509_free); }
 };
@@ -30,6 +34,9 @@ openssl_ptr<T> own_openssl(T* made) {
   }
   return openssl_ptr<T>{made};
 }
+
+/// Whether this thread's latest OpenSSL error is that one. A reason is unique only in its library.
+bool last_openssl_error_is(int library, int reason) noexcept;
 
 /// Empties this thread's queue of OpenSSL errors, and gives the reason of the first.
 std::string take_openssl_reason();

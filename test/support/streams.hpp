@@ -1,6 +1,6 @@
 #pragma once
 
-#include <whorl/io/stream.hpp>
+#include <whorl/io/write.hpp>
 
 #include "support/descriptors.hpp"
 
@@ -18,6 +18,12 @@ task<std::string> read_to_end(Source& source) {
     all.append(piece, 0, count);
   }
   co_return all;
+}
+
+template <io::writable_stream Sink>
+task<> send_and_finish(Sink& sink, std::string_view text) {
+  co_await sink.write_all(text);
+  co_await io::shutdown_write(sink);
 }
 
 /// Writes `text` under a timeout that keeps cutting it short, and gives how often that happened.

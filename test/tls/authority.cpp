@@ -31,7 +31,7 @@ struct authority::certified_key {
     X509_gmtime_adj(X509_getm_notAfter(own), days_left * day);
     X509_set_pubkey(own, key.get());
     X509_NAME* const subject = X509_NAME_new();
-    X509_NAME_add_entry_by_txt(subject, "CN", MBSTRING_ASC,
+    X509_NAME_add_entry_by_txt(subject, "CN", MBSTRING_UTF8,
                                reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1, 0);
     X509_set_subject_name(own, subject);
     X509_NAME_free(subject);

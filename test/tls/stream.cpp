@@ -25,11 +25,16 @@ struct meeting {
 
   template <class Transport>
   std::error_code shake_over(Transport&& near, Transport&& far, const std::string& host) {
-    const tls::server_context serving{offers};
-    SSL_CTX_set_max_send_fragment(serving.settings()->context.get(), longest_record);
-    auto [connected, accepted] = rt.block_on(when_all(
-        as_result(tls::connect(std::forward<Transport>(near), host, tls::client_context{wants})),
-        as_result(tls::accept(std::forward<Transport>(far), serving))));
+    if (!keeps_contexts) {
+      asking = tls::client_context{wants};
+      serving = tls::server_context{offers};
+    }
+    SSL_CTX* const native = detail::tls_access::settings_of(serving)->context.get();
+    SSL_CTX_set_max_send_fragment(native, longest_record);
+    SSL_CTX_set_max_proto_version(native, newest_version);
+    auto [connected, accepted] =
+        rt.block_on(when_all(as_result(tls::connect(std::forward<Transport>(near), host, asking)),
+                             as_result(tls::accept(std::forward<Transport>(far), serving))));
     server_error = accepted.error();
     const std::error_code error = connected.error();
     client = std::move(connected).value_or(tls::stream{});
@@ -41,16 +46,15 @@ struct meeting {
   authority issuer{};
   tls::client_options wants{.trusted = issuer.root()};
   tls::server_options offers{.identities = {issuer.issue("DNS:a.test,IP:127.0.0.1").identity()}};
+  tls::client_context asking{wants};
+  tls::server_context serving{offers};
+  bool keeps_contexts = false;
+  int newest_version = TLS1_3_VERSION;
   long longest_record = SSL3_RT_MAX_PLAIN_LENGTH;
   tls::stream client{};
   tls::stream server{};
   std::error_code server_error{};
 };
-
-task<> send_and_finish(tls::stream& stream, std::string_view text) {
-  co_await stream.write_all(text);
-  co_await stream.shutdown_write();
-}
 
 TEST_CASE("both ends read and write at once, over TCP and over a tiny pipe") {
   meeting two{runtime{each_worker_count()}};
@@ -95,6 +99,8 @@ TEST_CASE("a client refuses a certificate that is untrusted, expired or for anot
 
 TEST_CASE("a server picks its certificate by SNI, and its protocol by ALPN") {
   meeting two;
+  // Clients refuse a partial wildcard, so the server passes over it.
+  two.offers.identities.push_back(two.issuer.issue("DNS:w*.b.test").identity());
   two.offers.identities.push_back(two.issuer.issue("DNS:*.b.test").identity());
   two.offers.protocols = {"h2", "http/1.1"};
   two.wants.protocols = {"http/1.1", "h2"};
@@ -118,9 +124,9 @@ TEST_CASE("a server can require a client's certificate") {
   two.wants.identity = authority{}.issue("DNS:mallory").identity();
   CHECK_FALSE(two.shake());
   CHECK(two.server_error == errc::untrusted_certificate);
-  two.wants.identity = two.issuer.issue("DNS:alice").identity();
+  two.wants.identity = two.issuer.issue("DNS:zoë").identity();
   CHECK_FALSE(two.shake());
-  CHECK(two.server.peer_subject() == "CN=DNS:alice");
+  CHECK(two.server.peer_subject() == "CN=DNS:zoë");
 }
 
 TEST_CASE("truncation is told apart from a clean close, after the data that came") {
@@ -142,6 +148,70 @@ TEST_CASE("truncation is told apart from a clean close, after the data that came
   CHECK(two.rt.block_on(read_to_end(two.client)).empty());
   two.rt.block_on(two.client.close());
   CHECK_THROWS_AS(two.client.close(), usage_error);
+}
+
+TEST_CASE("destroying or closing a stream ends the operations of other tasks") {
+  meeting two{runtime{{.workers = 1}}};
+  auto wire = memory_stream::pair(500);
+  REQUIRE_FALSE(two.shake_over(wire.first, wire.second, "a.test"));
+  const bool closes = GENERATE(false, true);
+  const auto let_go = [&]() -> task<> {
+    co_await sleep_for(1ms);
+    if (closes) {
+      std::ignore = co_await as_result(two.client.close(1ms));
+    }
+    two.client = {};
+  };
+  const std::string text = patterned(100'000);
+  std::string room(1, '\0');
+  const auto [read, queued, wrote, nothing] =
+      two.rt.block_on(when_all(as_result(two.client.read_some(room_in(room))),
+                               as_result(two.client.read_some(room_in(room))),
+                               as_result(two.client.write_all(text)), let_go()));
+  CHECK(read.error() == std::errc::bad_file_descriptor);
+  CHECK(queued.error() == std::errc::bad_file_descriptor);
+  CHECK(wrote.error() == std::errc::bad_file_descriptor);
+}
+
+TEST_CASE("a client resumes its session with the same host, and with no other") {
+  meeting two;
+  two.newest_version = GENERATE(TLS1_2_VERSION, TLS1_3_VERSION);
+  // The tickets of TLS 1.3 come with the first read. No connection here ends with a TLS close.
+  const auto resumes_with = [&](const std::string& host) {
+    REQUIRE_FALSE(two.shake(host));
+    two.rt.block_on(two.server.write_all("x"));
+    std::string room(1, '\0');
+    two.rt.block_on(two.client.read_some(room_in(room)));
+    CHECK(two.client.is_resumed() == two.server.is_resumed());
+    CHECK_FALSE(two.client.peer_subject().empty());
+    return two.client.is_resumed();
+  };
+  CHECK_FALSE(resumes_with("a.test"));
+  two.keeps_contexts = true;
+  CHECK(two.shake("b.test") == errc::wrong_host);
+  CHECK_FALSE(resumes_with("127.0.0.1"));
+  CHECK(resumes_with("a.test"));
+  CHECK(resumes_with("a.test"));
+
+  two.serving = tls::server_context{two.offers};  // As after a restart.
+  CHECK_FALSE(resumes_with("a.test"));
+  CHECK(resumes_with("a.test"));
+
+  two.asking = tls::client_context{{.trusted = two.issuer.root(), .resumes_sessions = false}};
+  CHECK_FALSE((resumes_with("a.test") || resumes_with("a.test")));
+
+  two.asking = tls::client_context{{.insecure_skip_verification = true}};
+  two.serving = tls::server_context{two.issuer.issue("DNS:expired.test", -1).identity()};
+  CHECK_FALSE((resumes_with("a.test") || resumes_with("a.test")));
+}
+
+TEST_CASE("an authority may be in OpenSSL's trusted form") {
+  meeting two;
+  const io::command mark{"openssl", "x509", "-addtrust", "serverAuth"};
+  const std::string marked = two.rt.block_on(mark.run(two.issuer.root_pem())).output;
+  REQUIRE(marked.starts_with("-----BEGIN TRUSTED CERTIFICATE"));
+  two.wants.trusted = tls::authorities::from_pem(authority{}.root_pem().insert(0, marked));
+  CHECK_FALSE(two.shake());
 }
 
 TEST_CASE("closing cannot hang on a peer that does not read") {

@@ -1,8 +1,5 @@
 #pragma once
 
-// What many connections share. A context is dear to make and cheap to copy, and any thread may use
-// it. Both kinds speak TLS 1.2 and later, and never renegotiate.
-
 #include <whorl/tls/credentials.hpp>
 
 #include <memory>
@@ -30,6 +27,10 @@ struct client_options {
   /// For servers that ask for a client's certificate.
   std::optional<tls::identity> identity{};
 
+  /// Keeps the latest session with each of 1,024 hosts, to shorten the next handshake. That lets a
+  /// server tell that two connections have one client.
+  bool resumes_sessions = true;
+
   /// Accepts any certificate for any name, so that whoever is on the path can read everything.
   bool insecure_skip_verification = false;
 };
@@ -47,7 +48,8 @@ struct server_options {
   std::optional<authorities> client_authorities{};
 };
 
-/// The settings of `tls::connect`.
+/// What the connections of a client share. It is dear to make and cheap to copy, and any thread may
+/// use it. It speaks TLS 1.2 and later, and never renegotiates.
 class client_context {
  public:
   /// Trusts the system's authorities, which takes some tens of milliseconds.
@@ -57,14 +59,13 @@ class client_context {
   /// for a protocol name that is empty or over 255 bytes.
   explicit client_context(const client_options& options);
 
-  /// For whorl's own use.
-  [[nodiscard]] const auto& settings() const noexcept { return settings_; }
-
  private:
+  friend struct detail::tls_access;
+
   std::shared_ptr<const detail::tls_settings> settings_;
 };
 
-/// The settings of `tls::accept`.
+/// What the connections of a server share, on the terms of `client_context`.
 class server_context {
  public:
   /// Serves one identity.
@@ -74,10 +75,9 @@ class server_context {
   /// Throws as `client_context` does, and `usage_error` if there is no identity.
   explicit server_context(const server_options& options);
 
-  /// For whorl's own use.
-  [[nodiscard]] const auto& settings() const noexcept { return settings_; }
-
  private:
+  friend struct detail::tls_access;
+
   std::shared_ptr<const detail::tls_settings> settings_;
 };
 

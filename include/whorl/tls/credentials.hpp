@@ -1,8 +1,5 @@
 #pragma once
 
-// Certificates and keys. These are cheap to copy, and any thread may use them. Loading a file
-// blocks, so do that at start-up or inside `blocking`.
-
 #include <filesystem>
 #include <memory>
 #include <string_view>
@@ -11,6 +8,7 @@
 namespace whorl {
 namespace detail {
 
+struct tls_access;
 struct tls_identity;
 struct tls_authorities;
 
@@ -18,7 +16,9 @@ struct tls_authorities;
 
 namespace tls {
 
-/// A certificate, the intermediate certificates that follow it, and its private key.
+/// A certificate, the intermediate certificates that follow it, and its private key. It is
+/// cheap to copy, and any thread may use it. Loading a file blocks, so do that at start-up or
+/// inside `blocking`.
 class identity {
  public:
   /// Reads two PEM files, which may be the same one. Throws `std::system_error` if one cannot be
@@ -28,17 +28,16 @@ class identity {
   /// The same for PEM text.
   static identity from_pem(std::string_view chain, std::string_view key);
 
-  /// For whorl's own use.
-  [[nodiscard]] const detail::tls_identity& parsed() const noexcept { return *parsed_; }
-
  private:
+  friend struct detail::tls_access;
+
   explicit identity(std::shared_ptr<const detail::tls_identity> parsed) noexcept
       : parsed_{std::move(parsed)} {}
 
   std::shared_ptr<const detail::tls_identity> parsed_;
 };
 
-/// The certificates that a peer's must lead to.
+/// The certificates that a peer's must lead to, on the terms of `identity`.
 class authorities {
  public:
   /// Those of the operating system, or of `SSL_CERT_FILE` and `SSL_CERT_DIR`.
@@ -51,13 +50,13 @@ class authorities {
   /// The same for PEM text.
   static authorities from_pem(std::string_view bundle);
 
-  /// For whorl's own use. Null for those of the system.
-  [[nodiscard]] const detail::tls_authorities* parsed() const noexcept { return parsed_.get(); }
-
  private:
+  friend struct detail::tls_access;
+
   explicit authorities(std::shared_ptr<const detail::tls_authorities> parsed) noexcept
       : parsed_{std::move(parsed)} {}
 
+  /// Null for those of the system.
   std::shared_ptr<const detail::tls_authorities> parsed_;
 };
 

@@ -2,9 +2,9 @@
 
 #include <whorl/base/clock.hpp>
 #include <whorl/core/fallible.hpp>
-#include <whorl/io/byte_sink.hpp>
 #include <whorl/tls/context.hpp>
 #include <whorl/tls/errc.hpp>
+#include <whorl/tls/transport.hpp>
 
 #include <chrono>
 #include <cstddef>
@@ -19,21 +19,6 @@ namespace detail {
 
 class tls_connection;
 
-class tls_transport : public byte_sink {
- public:
-  virtual task<std::size_t> read(std::span<std::byte> room) = 0;
-};
-
-template <io::stream Stream>
-class tls_transport_of final : public sink_of<Stream, tls_transport> {
- public:
-  using sink_of<Stream, tls_transport>::sink_of;
-
-  task<std::size_t> read(std::span<std::byte> room) override {
-    return whorl::to_task(this->stream.read_some(room));
-  }
-};
-
 }  // namespace detail
 
 namespace tls {
@@ -43,14 +28,15 @@ namespace tls {
 /// Any number of tasks may use it at once: one reads and one writes, and the others queue in order.
 /// Operations throw what the transport throws, or a `tls::errc` with the transport's name. Using a
 /// stream that is closed or moved from throws `usage_error`. Destroying it sends nothing, which the
-/// peer sees as truncation: end with `close`.
+/// peer sees as truncation: end with `close`. Operations that still wait when it is destroyed or
+/// closed throw `bad_file_descriptor`; no other thread may be in a member at that moment.
 class stream {
  public:
   /// A stream that is closed.
   stream() = default;
   stream(stream&&) noexcept = default;
-  stream& operator=(stream&&) noexcept = default;
-  ~stream() = default;
+  stream& operator=(stream other) noexcept;
+  ~stream();
 
   /// Waits for bytes, and gives how many it has read: zero once the peer has closed properly, or if
   /// there is no room. If the transport just ends, throws `errc::truncated`. Cancelling it reads
@@ -88,7 +74,11 @@ class stream {
   /// "TLSv1.2" or "TLSv1.3".
   [[nodiscard]] std::string version() const;
 
-  /// The subject of the peer's certificate, as in "CN=alice,O=Example"; empty if it has none.
+  /// Whether the handshake resumed an earlier session.
+  [[nodiscard]] bool is_resumed() const;
+
+  /// The subject of the peer's certificate in UTF-8, as in "CN=alice,O=Example"; empty if it has
+  /// none.
   [[nodiscard]] std::string peer_subject() const;
 
   /// The name of the transport.
@@ -115,6 +105,7 @@ class stream {
                                client_context context);
   static fallible<stream> open(transport_pointer transport, server_context context);
   static fallible<stream> shake_hands(std::shared_ptr<detail::tls_connection> connection);
+  static fallible<> close_and_destroy(stream closing, clock::duration limit);
 
   [[nodiscard]] const std::shared_ptr<detail::tls_connection>& connection() const;
   [[nodiscard]] detail::tls_transport& any_transport() const;
