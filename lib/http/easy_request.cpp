@@ -98,12 +98,14 @@ void easy_request::set_connection(const http::url& url, const http_route& route)
 }
 
 void easy_request::set_trust(const http::client_options& options) {
-  if (!options.verify_certificates) {
+  if (options.insecure_skip_verification) {
     set(CURLOPT_SSL_VERIFYPEER, 0L);
     set(CURLOPT_SSL_VERIFYHOST, 0L);
   }
   if (!options.ca_file.empty()) {
     set(CURLOPT_CAINFO, options.ca_file.c_str());
+    set(CURLOPT_PROXY_CAINFO, options.ca_file.c_str());
+    set(CURLOPT_PROXY_CAPATH, static_cast<const char*>(nullptr));
   }
   // A file is enough. With a folder beside it, libcurl parses the file for each connection.
   if (!options.ca_file.empty() || info<char*>(CURLINFO_CAINFO) != nullptr) {
@@ -129,9 +131,11 @@ void easy_request::set_method(const http_hop& hop) {
 
 void easy_request::set_headers(const http::header_list& headers) {
   // To libcurl, "Name;" is an empty header, and "Name:" turns off one that it would add.
-  for (const auto& [name, value] : headers) {
+  for (const http::header& each : headers) {
+    const auto& [name, value] = each;
     const bool is_blank = value.find_first_not_of(" \t") == std::string::npos;
-    append(headers_, (is_blank ? name + ';' : fmt::format("{}: {}", name, value)).c_str());
+    append(each.is("proxy-authorization") ? proxy_headers_ : headers_,
+           (is_blank ? name + ';' : fmt::format("{}: {}", name, value)).c_str());
   }
   if (!headers.find("content-type")) {
     append(headers_, "Content-Type:");
@@ -140,6 +144,7 @@ void easy_request::set_headers(const http::header_list& headers) {
     append(headers_, "Expect:");
   }
   set(CURLOPT_HTTPHEADER, headers_.get());
+  set(CURLOPT_PROXYHEADER, proxy_headers_.get());
 }
 
 std::optional<http::response_head> easy_request::head(const http::url& url) const {
@@ -165,6 +170,11 @@ std::optional<std::uint64_t> easy_request::announced_size() const noexcept {
     return std::nullopt;
   }
   return size;
+}
+
+bool easy_request::means_overflow(CURLcode code) noexcept {
+  constexpr int too_large = 100;  // CURLE_TOO_LARGE, from libcurl 8.6.
+  return code == CURLE_OUT_OF_MEMORY || static_cast<int>(code) == too_large;
 }
 
 std::error_code easy_request::cause_of(CURLcode code) const noexcept {

@@ -47,6 +47,9 @@ class easy_request {
   /// The size that the body will have, if the headers tell.
   [[nodiscard]] std::optional<std::uint64_t> announced_size() const noexcept;
 
+  /// Whether that is how libcurl says that one of its buffers has reached its limit.
+  [[nodiscard]] static bool means_overflow(CURLcode code) noexcept;
+
   /// Why the transfer ended with `code`, and the same in libcurl's words.
   [[nodiscard]] std::error_code cause_of(CURLcode code) const noexcept;
   [[nodiscard]] std::string_view account_of(CURLcode code) const noexcept;
@@ -66,6 +69,8 @@ class easy_request {
 
   std::shared_ptr<const std::string> body_;
   curl_lines headers_;
+  /// The others would go through a tunnel to the server, and past the proxy.
+  curl_lines proxy_headers_;
   curl_lines addresses_;
   std::array<char, CURL_ERROR_SIZE> account_{};
   int socket_error_ = 0;

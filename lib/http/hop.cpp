@@ -113,7 +113,7 @@ outcome<> http_hop::follow(const http::response_head& redirect) {
     }
   };
   if (next->origin() != url.origin()) {
-    drop({"authorization", "proxy-authorization", "cookie", "host"});
+    drop({"authorization", "cookie", "host"});
   }
   if (turns_into_get(method, redirect.status)) {
     drop({"content-type", "content-encoding", "content-language", "content-location"});

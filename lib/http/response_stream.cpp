@@ -37,9 +37,7 @@ fallible<std::string> response_stream::read_all() {
 }
 
 detail::http_exchange& response_stream::exchange() {
-  if (!exchange_) {
-    throw usage_error{"read a response_stream that was moved from"};
-  }
+  detail::expects(exchange_ != nullptr, "used a response_stream that is moved from");
   return *exchange_;
 }
 

@@ -43,10 +43,7 @@ bool is_loopback(std::string_view host) {
 
 http_session::http_session(http::client_options options)
     : options_{std::move(options)}, environment_has_proxy_{environment_names_a_proxy()} {
-  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
-  if (started != CURLE_OK) {
-    throw std::system_error{http::errc::transfer_failed, curl_easy_strerror(started)};
-  }
+  start_libcurl();
 }
 
 fallible<http_route> http_session::route_for(const http_hop& hop) {

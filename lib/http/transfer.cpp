@@ -148,7 +148,10 @@ void http_transfer::finish(CURLcode code, std::error_code cause) noexcept {
   {
     const std::lock_guard lock{mutex_};
     try {
-      if (!failure_ && code != CURLE_OK) {
+      const bool is_in_head = header_lines_ != 0 && !has_had_head_;
+      if (!failure_ && !cause && is_in_head && easy_request::means_overflow(code)) {
+        failure_ = hop_.failed(http::errc::bad_response, "a header exceeds 100 KiB");
+      } else if (!failure_ && code != CURLE_OK) {
         failure_ = hop_.failed(cause ? cause : easy_->cause_of(code), easy_->account_of(code));
       } else if (!failure_ && !has_had_head_) {
         failure_ = hop_.failed(http::errc::connection_lost, "the headers were cut short");

@@ -71,6 +71,7 @@ result<url> url::combine(const url* base, std::string_view reference) {
   if (std::ranges::any_of(reference, detail::is_ascii_control)) {
     return result<url>{errc::bad_url};
   }
+  detail::start_libcurl();
   const detail::url_handle parsed{detail::allocated(curl_url())};
   const auto set = [&](const std::string& text) {
     return curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(), 0);
@@ -104,6 +105,10 @@ result<url> url::combine(const url* base, std::string_view reference) {
     return result<url>{errc::bad_url};
   }
   std::ranges::transform(made.host(), &text[made.host_], detail::to_ascii_lower);
+  if (const detail::curl_text zone = part_of(parsed, CURLUPART_ZONEID)) {
+    text.insert(text.size() - 1, std::string{"%25"} + zone.get());
+    made.host_end_ = text.size();
+  }
   append_part(text, ":", part_of(parsed, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT));
   made.target_ = text.size();
   append_part(text, "", part_of(parsed, CURLUPART_PATH));

@@ -27,6 +27,7 @@ TEST_CASE("a broken response is an error that names the URL, and the client goes
       {ok + "Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n", closes, http::errc::connection_lost},
       {"SSH-2.0-server\r\n", closes, http::errc::bad_response},
       {ok + "Content-Encoding: gzip\r\n\r\nnot gzip at all", closes, http::errc::bad_response},
+      {ok + "X-Long: " + std::string(150'000, 'x'), closes, http::errc::bad_response},
       {"HTTP/1.1 103 Early Hints\r\n\r\n", repeats, http::errc::bad_response},
       {ok + "\r\n" + patterned(9999), repeats, http::errc::body_too_large},
       {ok + "Content-Length: 100001\r\n\r\na", closes, http::errc::body_too_large},

@@ -35,8 +35,8 @@ class nginx {
     return "https://" + host + ':' + ports_[version == http::version::http_2 ? 0 : 1] + target;
   }
 
-  [[nodiscard]] http::client trusting_client() const {
-    return http::client{{.ca_file = folder_ + "/cert.pem"}};
+  [[nodiscard]] http::client trusting_client(const std::string& proxy = "") const {
+    return http::client{{.ca_file = folder_ + "/cert.pem", .proxy = proxy}};
   }
 
   const std::string large = patterned(1'000'000);
@@ -92,9 +92,34 @@ TEST_CASE("HTTPS checks who signed the certificate and whom it names, unless tol
   CHECK_THAT(unsigned_by_any.what(), mentions(named));
   CHECK(error_from(server.trusting_client().get(unnamed)).code() ==
         http::errc::untrusted_certificate);
-  CHECK(run(http::client{{.verify_certificates = false}}.get(unnamed)).ok());
+  CHECK(run(http::client{{.insecure_skip_verification = true}}.get(unnamed)).ok());
   CHECK_THAT(error_from(http::client{{.ca_file = "missing.pem"}}.get(named)).what(),
              mentions("missing.pem"));
+}
+
+TEST_CASE("HTTPS goes through a proxy's tunnel, which is used again") {
+  const nginx& server = nginx::running();
+  const http::version version = each_version();
+  const http::url wanted{server.url(version, "/large")};
+  const http_server proxy{[&](http_peer& peer) {
+    peer.write(peer.target == wanted.host_and_port() ? "HTTP/1.1 200 Open\r\n\r\n" : "wrong");
+    peer.relay_to(wanted.port());
+  }};
+  const http::client client = server.trusting_client(proxy.url());
+  for (int round = 0; round < 2; ++round) {
+    const http::response got = run(client.get(wanted.text()));
+    CHECK((got.body == server.large && got.version == version));
+  }
+  CHECK(proxy.requests == 1);
+}
+
+TEST_CASE("the authorities that a client is given hold for an HTTPS proxy too") {
+  const nginx& proxy = nginx::running();
+  const std::string address = proxy.url(http::version::http_1_1, "/");
+  const http_server direct{[](http_peer& peer) { peer.reply(500, ""); }};
+  CHECK((run(proxy.trusting_client(address).get(direct.url("/large"))).body == proxy.large));
+  CHECK(error_from(http::client{{.proxy = address}}.get(direct.url())).code() ==
+        http::errc::untrusted_certificate);
 }
 
 TEST_CASE("requests do not wait for a slow one, and under HTTP/2 they all share a connection") {
@@ -129,8 +154,9 @@ TEST_CASE("large bodies arrive whole over TLS, beside transfers that are stalled
     for (std::string piece; !(piece = co_await stalled.receive()).empty();) {
       streamed += piece;
     }
-    co_return cut.error() == std::errc::timed_out&& whole.body == server.large&& streamed ==
-        server.large&& whole.headers.find("content-encoding").has_value() == (index % 2 != 0);
+    const bool was_packed = whole.headers.find("content-encoding").has_value();
+    const bool is_intact = whole.body == server.large && streamed == server.large;
+    co_return (is_intact && cut.error() == std::errc::timed_out && was_packed == (index % 2 != 0));
   };
   CHECK(run(each_worker_count(), when_all(4, fetch)) == std::vector<bool>(4, true));
 }

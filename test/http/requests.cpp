@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <future>
 #include <latch>
 
 namespace whorl::test {
@@ -108,6 +109,32 @@ TEST_CASE("a proxy is used if it is named, and the environment's is not used for
   CHECK(run(http::client{}.get("http://localhost:" + std::to_string(server.port()))).body ==
         "direct");
   ::unsetenv("http_proxy");
+}
+
+TEST_CASE("credentials for a proxy go to the proxy, and never to the server") {
+  std::promise<std::string> tunnel_request;
+  const http_server proxy{[&](http_peer& peer) {
+    tunnel_request.set_value(peer.head);
+    peer.reply(403, "");
+  }};
+  const http_server server{mirror};
+  const http::header_list headers{{"Proxy-Authorization", "Bearer secret"}, {"X-A", "private"}};
+  CHECK_THAT(run(http::client{}.get(server.url(), headers)).body, !mentions("secret"));
+
+  const std::string secure = "https://127.0.0.1:" + std::to_string(server.port());
+  CHECK(error_from(http::client{{.proxy = proxy.url()}}.get(secure, headers)).code());
+  CHECK_THAT(tunnel_request.get_future().get(),
+             mentions("CONNECT") && mentions("Bearer secret") && !mentions("private"));
+}
+
+TEST_CASE("a proxy gets its credentials again after a redirect to another server") {
+  const http_server server{mirror};
+  const http_server proxy{[&](http_peer& peer) {
+    peer.target.ends_with("/moved") ? peer.redirect(302, server.url()) : mirror(peer);
+  }};
+  const http::header_list headers{{"Proxy-Authorization", "Bearer secret"}, {"Cookie", "private"}};
+  CHECK_THAT(run(http::client{{.proxy = proxy.url()}}.get(proxy.url("/moved"), headers)).body,
+             mentions("GET " + server.url()) && mentions("secret") && !mentions("private"));
 }
 
 TEST_CASE("a redirect keeps or drops the method and body as browsers do") {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <zlib.h>
 
@@ -76,6 +77,26 @@ void http_peer::reply(int status, std::string_view body, std::string_view header
 
 void http_peer::redirect(int status, const std::string& location) const {
   reply(status, "moved", "Location: " + location + "\r\n");
+}
+
+void http_peer::relay_to(int port) const {
+  const unique_fd upstream{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  const sockaddr_in address{
+      AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}, {}};
+  if (::connect(upstream.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    close();
+  }
+  std::array<http_peer, 2> ends{http_peer{socket_}, http_peer{upstream.get()}};
+  std::array<pollfd, 2> watched{{{socket_, POLLIN, 0}, {upstream.get(), POLLIN, 0}}};
+  for (;;) {
+    ::poll(watched.data(), watched.size(), -1);
+    for (const int from : {0, 1}) {
+      if (std::exchange(watched[from].revents, 0) != 0) {
+        ends[from].fill();
+        ends[1 - from].write(std::exchange(ends[from].input_, {}));
+      }
+    }
+  }
 }
 
 void http_peer::hang() const {

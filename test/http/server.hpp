@@ -33,6 +33,9 @@ class http_peer {
   void reply(int status, std::string_view body, std::string_view headers = {}) const;
   void redirect(int status, const std::string& location) const;
 
+  /// Passes bytes between the client and that port of 127.0.0.1, until either closes.
+  [[noreturn]] void relay_to(int port) const;
+
   /// Waits for the client to close the connection.
   void hang() const;
   [[noreturn]] void close() const;

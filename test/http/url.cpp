@@ -13,6 +13,7 @@ TEST_CASE("a URL is put in normal form, and gives its parts") {
   CHECK(http::url{"http://localhost:80"} == http::url{"http://localhost/"});
   CHECK(http::url{"https://[::1]/"}.host() == "[::1]");
   CHECK(http::url{"https://[::1]/"}.port() == 443);
+  CHECK(http::url{"http://[FE80::1%25Lo]:81/"}.text() == "http://[fe80::1%25Lo]:81/");
 }
 
 TEST_CASE("a reference is resolved as RFC 3986 has it") {

@@ -10,6 +10,7 @@
 
 namespace whorl::http {
 
+/// One field of a request or response.
 struct header {
   header(std::string field_name, std::string field_value)
       : name{std::move(field_name)}, value{std::move(field_value)} {}
@@ -17,6 +18,7 @@ struct header {
   /// Whether this is its name, in any case.
   [[nodiscard]] bool is(std::string_view other_name) const noexcept;
 
+  /// As they are on the wire.
   std::string name;
   std::string value;
 };
@@ -39,6 +41,7 @@ class header_list {
   /// The value of the first header of that name, as a view into the list.
   [[nodiscard]] std::optional<std::string_view> find(std::string_view name) const noexcept;
 
+  /// A range of `header`.
   [[nodiscard]] auto begin() const noexcept { return headers_.begin(); }
   [[nodiscard]] auto end() const noexcept { return headers_.end(); }
   [[nodiscard]] std::size_t size() const noexcept { return headers_.size(); }

@@ -15,16 +15,19 @@ namespace whorl::http {
 /// Gives the next piece of a body each time it is awaited, and an empty string at the end.
 using body_source = std::function<task<std::string>()>;
 
+/// What `client::send` and `client::open` take. A plain value.
 struct request {
   request(std::string verb, std::string location)
       : method{std::move(verb)}, url{std::move(location)} {}
 
+  /// "GET" or any other token, and an absolute http or https URL.
   std::string method;
   std::string url;
 
   /// The client writes `Content-Length` and `Transfer-Encoding` itself, and refuses them here.
   header_list headers;
 
+  /// Sent as it is.
   std::string body;
 
   /// Takes the place of `body`. It is awaited only as fast as the server reads, and is cancelled if

@@ -8,10 +8,12 @@
 
 namespace whorl::http {
 
+/// The protocol that a response came by.
 enum class version : std::uint8_t { http_1_0, http_1_1, http_2 };
 
 /// All of a response that comes before its body.
 struct response_head {
+  /// From 200 up: interim responses are passed over.
   int status;
 
   /// Where the response came from, after any redirects.
@@ -21,6 +23,7 @@ struct response_head {
   /// was decompressed.
   header_list headers;
 
+  /// Over TLS, HTTP/2 if the server offers it.
   http::version version;
 
   /// Whether the status is from 200 to 299.
@@ -33,6 +36,7 @@ struct response_head {
   }
 };
 
+/// A response that has been read whole. A plain value.
 struct response : response_head {
   /// Decompressed.
   std::string body;

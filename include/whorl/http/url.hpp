@@ -31,6 +31,7 @@ class url {
   /// "https://example.org:8443"
   [[nodiscard]] std::string origin() const;
 
+  /// False for http.
   [[nodiscard]] bool is_https() const noexcept { return text_.starts_with("https"); }
 
   /// "example.org:8443"
