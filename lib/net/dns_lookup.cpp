@@ -21,6 +21,9 @@
 namespace whorl::detail {
 namespace {
 
+/// c-ares wants this done before the program has a second thread.
+const int ares_library_status = ::ares_library_init(ARES_LIB_INIT_ALL);
+
 struct ares_deleter {
   void operator()(ares_channel channel) const noexcept { ::ares_destroy(channel); }
   void operator()(ares_addrinfo* answer) const noexcept { ::ares_freeaddrinfo(answer); }
@@ -105,9 +108,8 @@ class ares_lookup {
 
  private:
   int open_channel(const net::resolver_options& options) {
-    static const int library_status = ::ares_library_init(ARES_LIB_INIT_ALL);
-    if (library_status != ARES_SUCCESS) {
-      return library_status;
+    if (ares_library_status != ARES_SUCCESS) {
+      return ares_library_status;
     }
     constexpr std::chrono::milliseconds longest_timeout = std::chrono::hours{1};
     ares_options settings{};
@@ -116,8 +118,15 @@ class ares_lookup {
     settings.tries = options.attempts;
     settings.sock_state_cb = watch_socket;
     settings.sock_state_cb_data = this;
-    const int given = ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB |
-                      (options.servers.empty() ? 0 : ARES_OPT_FLAGS);
+    int given = ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB;
+#ifdef ARES_OPT_MAXTIMEOUTMS
+    settings.maxtimeout = static_cast<int>(longest_timeout.count());  // Or it is five seconds.
+    given |= ARES_OPT_MAXTIMEOUTMS;
+#endif
+    if (!options.servers.empty()) {
+      // In c-ares 1.18, getaddrinfo ignores the flag, and so needs an empty list of domains too.
+      given |= ARES_OPT_FLAGS | ARES_OPT_DOMAINS;
+    }
     ares_channel opened = nullptr;
     const int status = ::ares_init_options(&opened, &settings, given);
     channel_.reset(opened);

@@ -165,6 +165,17 @@ TEST_CASE("addresses, localhost and what cannot be a name are never sent to a se
   CHECK(server.queries == 0);
 }
 
+TEST_CASE("a resolver with servers of its own does not use the system's search domains") {
+  ::setenv("LOCALDOMAIN", "search.test", 1);
+  {
+    runtime rt;
+    const dns_server server{rt, {{"host.search.test.", {"127.0.0.1"}}}};
+    CHECK(rt.block_on(as_result(server.resolver().resolve("host", 80))).error() ==
+          dns_errc::not_found);
+  }
+  ::unsetenv("LOCALDOMAIN");
+}
+
 TEST_CASE("a lost query is sent again, and a silent server is a timeout") {
   runtime rt;
   const dns_server server{rt, {{"lossy.test.", {"127.0.0.1"}}}};

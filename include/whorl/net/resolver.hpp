@@ -29,14 +29,15 @@ struct resolver_options {
   std::vector<endpoint> servers{};
 
   /// How long the first query to each server may take. Each further round waits about twice as
-  /// long.
+  /// long. Newer versions of c-ares wait 250 ms at least.
   std::chrono::milliseconds timeout = std::chrono::seconds{2};
 
   /// How many rounds there are.
   int attempts = 3;
 };
 
-/// Looks names up in /etc/hosts and in the DNS. A plain value, with no cache and no thread.
+/// Looks names up in /etc/hosts and in the DNS. A plain value, with no cache and no thread. Any
+/// number of tasks may use one at once.
 class resolver {
  public:
   resolver() = default;
