@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include <cstdio>
-#include <stdexcept>
 #include <utility>
 
 namespace whorl {
@@ -17,8 +16,8 @@ using detail::trace_buffer;
 
 trace::trace(const std::filesystem::path& file, trace_options options) {
   if (options.max_bytes < trace_options::smallest_buffer) {
-    throw std::invalid_argument{fmt::format("trace_options::max_bytes is {}, but the least is {}",
-                                            options.max_bytes, trace_options::smallest_buffer)};
+    detail::throw_usage_error(fmt::format("trace_options::max_bytes is {}, but the least is {}",
+                                          options.max_bytes, trace_options::smallest_buffer));
   }
   // First, so that a second trace does not empty the file of the first.
   detail::expects(trace_buffer::open(options.max_bytes), "a trace is being recorded already");

@@ -27,7 +27,7 @@ std::optional<run_key> key_to_replay() {
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), parsed);
     if (error != std::errc{} || end != digits.end()) {
       throw std::invalid_argument{
-          fmt::format("whorl: WHORL_SEED must be SEED or SEED:POINT, not {:?}", text)};
+          fmt::format("WHORL_SEED must be SEED or SEED:POINT, not {:?}", text)};
     }
     return parsed;
   };

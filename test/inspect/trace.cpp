@@ -144,7 +144,7 @@ TEST_CASE("a trace that cannot be recorded or written says why") {
   const trace_path out;
   CHECK_THROWS_WITH(trace(out.path / "x"),
                     "write the trace " + (out.path / "x").string() + ": No such file or directory");
-  CHECK_THROWS_AS(trace(out.path, {.max_bytes = 1}), std::invalid_argument);
+  CHECK_THROWS_AS(trace(out.path, {.max_bytes = 1}), usage_error);
   trace full{"/dev/full"};
   CHECK_THROWS_AS(trace{out.path}, usage_error);
   CHECK(code_thrown_by([&] { full.stop(); }) == std::errc::no_space_on_device);

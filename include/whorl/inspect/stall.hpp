@@ -26,6 +26,7 @@ struct stall {
 /// The line that the default handler prints.
 [[nodiscard]] std::string to_string(const stall& report);
 
+/// When and how a runtime reports a task that holds a worker.
 struct stall_options {
   /// Must be positive. `clock::duration::max()` switches the reports off.
   clock::duration threshold = std::chrono::seconds{1};

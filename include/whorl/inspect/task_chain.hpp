@@ -19,6 +19,7 @@ struct task_frame {
 
 /// The coroutines of a task, each awaited by the next. whorl's own plumbing is left out.
 struct task_chain {
+  /// Innermost first.
   std::vector<task_frame> frames;
 };
 

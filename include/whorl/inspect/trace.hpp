@@ -9,6 +9,7 @@ namespace detail {
 class trace_file;
 }
 
+/// The size of a `trace`.
 struct trace_options {
   /// The least that `max_bytes` may be.
   static constexpr std::size_t smallest_buffer = std::size_t{1} << 20U;
@@ -22,7 +23,7 @@ struct trace_options {
 class trace {
  public:
   /// Creates or empties the file, and starts recording. Throws `std::system_error` if it cannot,
-  /// `std::invalid_argument` for a bad option, and `usage_error` if a trace is being recorded.
+  /// and `usage_error` for a bad option or if a trace is being recorded.
   explicit trace(const std::filesystem::path& file, trace_options options = {});
   trace(const trace&) = delete;
   trace& operator=(const trace&) = delete;

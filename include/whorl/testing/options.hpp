@@ -30,6 +30,7 @@ struct network_options {
   double partitions = 0;
   clock::duration longest_partition = std::chrono::seconds{10};
 
+  /// That a datagram never arrives, and that it arrives twice.
   double lost_datagrams = 0;
   double duplicated_datagrams = 0;
 
@@ -37,7 +38,9 @@ struct network_options {
   std::size_t buffer_size = std::size_t{64} * 1024;
 };
 
+/// The last argument of `simulate` and `explore`.
 struct simulation_options {
+  /// What the seed may do to packets.
   network_options network{};
 
   /// A run fails after about this many awaits. That ends one that is stuck while something, such as

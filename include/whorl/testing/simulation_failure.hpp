@@ -15,6 +15,7 @@ class simulation_failure : public std::runtime_error {
                      std::exception_ptr cause = nullptr)
       : runtime_error{message}, seed_{seed}, cause_{std::move(cause)} {}
 
+  /// What to give `simulate` for the same run.
   [[nodiscard]] std::uint64_t seed() const noexcept { return seed_; }
 
   /// What a task threw. Null if the simulator ended the run, as for a deadlock.
