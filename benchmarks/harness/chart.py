@@ -1,61 +1,93 @@
-"""An SVG bar chart of whorl's lead over the best peer, on a logarithmic scale."""
+"""An SVG chart of whorl's lead over the best peer: bars for the main rows, and a dot for each."""
 
 import math
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from .report import times
-from .results import TableResult
+from .report import number, times
+from .results import RowResult, TableResult, compared
+from .store import Facts
 
-WIDTH, LABELS, TOP, LINE, DOUBLING = 900, 410, 64, 20, 70
-LEADS = (0.25, 0.5, 1, 2, 4, 8, 16)
-COLOURS = {"met": "#1b7837", "met in part": "#7fbf7b", "missed": "#e08214", "": "#8c8c8c"}
+MAIN_ROWS = ("scheduler/", "fork-join/", "echo/small", "echo/round-trip", "echo/memory")
+
+WIDTH, PLOT, DOUBLING, LINE = 940, 345, 58, 19
+LEADS = {1 / 4: "≤ ¼", 1 / 2: "½", 1: "level", 2: "2×", 4: "4×", 8: "8×", 16: "≥ 16×"}
+NOTES = PLOT + DOUBLING * (len(LEADS) - 1) + 56
+AHEAD, BEHIND, FAINT = "#2166ac", "#d95f02", "#666"
 
 
 def _x(lead: float) -> float:
-    return LABELS + DOUBLING * math.log2(min(max(lead, LEADS[0]), LEADS[-1]) / LEADS[0])
+    least, most = min(LEADS), max(LEADS)
+    return PLOT + DOUBLING * math.log2(min(max(lead, least), most) / least)
 
 
-def _add(svg: Element, tag: str, text: str | None = None, **attributes):
-    values = {
-        name.replace("_", "-"): value if isinstance(value, str) else f"{value:.4g}"
-        for name, value in attributes.items()
-    }
-    SubElement(svg, tag, values).text = text
+def _colour(result: RowResult) -> str:
+    return BEHIND if result.is_behind else AHEAD
 
 
-def _frame(height: int) -> Element:
-    svg = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {WIDTH} {height}")
-    svg.attrib |= {"font-family": "sans-serif", "font-size": "12", "fill": "#222"}
-    _add(svg, "rect", width=WIDTH, height=height, fill="white")
-    _add(svg, "text", "whorl's lead over the best peer", x=12, y=24, font_size=16)
-    for index, (verdict, colour) in enumerate(COLOURS.items()):
-        x = LABELS + 120 * index
-        _add(svg, "rect", x=x, y=14, width=12, height=12, fill=colour)
-        _add(svg, "text", verdict or "no target", x=x + 16, y=24)
-    for lead in LEADS:
-        x, colour = _x(lead), "#222" if lead == 1 else "#ddd"
-        _add(svg, "line", x1=x, x2=x, y1=TOP - 8, y2=height - 8, stroke=colour)
-        _add(svg, "text", f"{lead}×", x=x, y=TOP - 14, text_anchor="middle")
-    return svg
+class _Canvas:
+    """Draws from the top down."""
+
+    def __init__(self):
+        style = {"font-family": "Helvetica, Arial, sans-serif", "font-size": "12", "fill": "#222"}
+        self._svg = Element("svg", style, xmlns="http://www.w3.org/2000/svg")
+        self.y = 0
+        self.add("rect", width="100%", height="100%", fill="white")
+
+    def add(self, tag: str, text: str | None = None, **attributes):
+        values = {
+            name.replace("_", "-"): value if isinstance(value, str) else f"{value:.4g}"
+            for name, value in attributes.items()
+        }
+        SubElement(self._svg, tag, values).text = text
+
+    def line(self, label: str, note: str = "", **style):
+        self.y += LINE
+        self.add("text", label, x=14, y=self.y, **style)
+        if note:
+            self.add("text", note, x=NOTES, y=self.y, fill=FAINT)
+
+    def panel(self, title: str, lines: int):
+        self.y += LINE
+        self.line(title, font_weight="bold")
+        for lead, label in LEADS.items():
+            x, colour = _x(lead), "#222" if lead == 1 else "#ddd"
+            self.add("text", label, x=x, y=self.y, text_anchor="middle", fill=FAINT)
+            self.add("line", x1=x, x2=x, y1=self.y + 5, y2=self.y + 6 + LINE * lines, stroke=colour)
+
+    def finish(self) -> str:
+        self._svg.set("viewBox", f"0 0 {WIDTH} {self.y + LINE}")
+        indent(self._svg)
+        return tostring(self._svg, encoding="unicode") + "\n"
 
 
-def chart(outcomes: list[TableResult], facts) -> str:
-    groups = [
-        (outcome.table.title, rows)
-        for outcome in outcomes
-        if (rows := [result for result in outcome.rows if result.lead is not None])
-    ]
-    svg = _frame(TOP + LINE * (1 + sum(1 + len(rows) for _, rows in groups)))
-    y = TOP
-    for title, rows in groups:
-        y += LINE
-        _add(svg, "text", title, x=12, y=y, font_weight="bold")
-        for result in rows:
-            y += LINE
-            left, right = sorted((_x(1), _x(result.lead)))
-            colour = COLOURS[result.verdict]
-            _add(svg, "text", result.row.title, x=24, y=y)
-            _add(svg, "rect", x=left, y=y - 11, width=max(right - left, 2), height=14, fill=colour)
-            _add(svg, "text", times(result.lead), x=right + 6, y=y)
-    indent(svg)
-    return tostring(svg, encoding="unicode") + "\n"
+def _bar(canvas: _Canvas, result: RowResult):
+    ours, theirs = (number(result.medians[name]) for name in ("whorl", result.best_peer))
+    canvas.line(result.row.title, f"{ours} {result.row.measure.unit}; {result.best_peer} {theirs}")
+    left, right = sorted((_x(1), _x(result.lead)))
+    width = max(right - left, 1.5)
+    canvas.add("rect", x=left, y=canvas.y - 11, width=width, height=13, fill=_colour(result))
+    canvas.add("text", times(result.lead), x=right + 5, y=canvas.y)
+
+
+def _dots(canvas: _Canvas, title: str, results: list[RowResult]):
+    behind = sum(result.is_behind for result in results)
+    canvas.line(title, f"behind in {behind or 'none'} of {len(results)}")
+    for result in results:
+        x, y = _x(result.lead), canvas.y - 4
+        canvas.add("circle", cx=x, cy=y, r=4.5, fill=_colour(result), fill_opacity=0.55)
+
+
+def chart(outcomes: list[TableResult], facts: Facts) -> str:
+    canvas = _Canvas()
+    canvas.y += 8
+    canvas.line("How many times better whorl is than the best peer in each row", font_size=16)
+    canvas.line(", ".join(facts[name] for name in ("processor", "C++ compiler")), fill=FAINT)
+    if main := [each for name, each in compared(outcomes).items() if name.startswith(MAIN_ROWS)]:
+        canvas.panel("Scheduler, fork-join and echo", len(main))
+        for result in main:
+            _bar(canvas, result)
+    tables = {each.table.name: rows for each in outcomes if (rows := compared([each]))}
+    canvas.panel("Every row that has a peer, by table", len(tables))
+    for name, rows in tables.items():
+        _dots(canvas, name, list(rows.values()))
+    return canvas.finish()

@@ -12,17 +12,18 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from . import report
-from .chart import chart
+from . import pages, report
 from .contenders import ROOT, Contender, Preset, echo_load, packaged, slow_site, whorl
 from .jobs import Server, Setting
 from .model import Table
 from .process import Failure
 from .runner import Runner, build
+from .store import Store
 from .tables import TABLES
-from .variants import CLANG, VARIANTS, Variant
+from .variants import CLANG, EVERY_VARIANT, VARIANTS, Variant
 
 PRESETS = {"gcc": "release", "clang": "clang"}
+RESULTS = ROOT / "build/results"
 
 
 class UsageError(Exception):
@@ -34,6 +35,13 @@ def _guest(text: str) -> Contender:
     if not name or not Path(path).is_file():
         raise argparse.ArgumentTypeError(f"'{text}' is not NAME=PATH with the path of a program")
     return Contender(name, [Path(path).resolve()])
+
+
+def _fact(text: str) -> tuple[str, str]:
+    name, _, fact = text.partition("=")
+    if not name or not fact:
+        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=TEXT")
+    return name, fact
 
 
 def _variants(text: str) -> list[Variant]:
@@ -57,27 +65,27 @@ def _parser() -> argparse.ArgumentParser:
     add("--list", action="store_true", help="print the rows' names, and run nothing")
     add("--only", metavar="A,B", type=lambda text: text.split(","), help="these contenders alone")
     add("--peer", metavar="NAME=PATH", type=_guest, action="append", default=[], help="one more")
+    add("--fact", metavar="NAME=TEXT", type=_fact, action="append", default=[], help="to record")
     add(
         "--vary",
         metavar="A,B",
         type=_variants,
-        help=f"also run whorl so: {', '.join(VARIANTS)} (default: all in a whole run, else none)",
+        help=f"also run whorl so: {', '.join(VARIANTS)} (default: all for a whole page, else none)",
     )
     add("--compiler", choices=PRESETS, default="gcc", help="for all C++ (default: gcc)")
     add("--rounds", metavar="N", type=_positive, default=5, help="runs of each (default: 5)")
     add("--quick", action="store_true", help="one tiny run of each: checks results, not times")
     add("--no-build", action="store_true", help="use the programs as they are")
-    add("--output", metavar="FOLDER", type=Path, help="for the files (default: build/results)")
-    add("--publish", action="store_true", help="after a whole run, rewrite docs/results.{md,svg}")
+    add("--output", metavar="FOLDER", type=Path, default=RESULTS, help="(default: build/results)")
+    add("--merge", action="store_true", help="keep the stored results of all other rows")
+    add("--no-run", action="store_true", help="only write the pages, from the stored results")
+    add("--publish", action="store_true", help="rewrite docs/results.{md,svg} and README's figures")
     return parser
 
 
-def _is_whole(args) -> bool:
-    return not (args.rows or args.only or args.quick)
-
-
 def _select_variants(args, tables: list[Table]) -> list[Variant]:
-    asked = args.vary if args.vary is not None else VARIANTS.values() if _is_whole(args) else []
+    is_for_a_whole_page = args.merge or not (args.rows or args.only or args.quick)
+    asked = args.vary if args.vary is not None else EVERY_VARIANT if is_for_a_whole_page else []
     used = {each for table in tables for row in table.rows for each in table.variants_of(row)}
     used -= {CLANG} if args.compiler == "clang" else set()
     return [variant for variant in asked if variant in used]
@@ -106,15 +114,8 @@ def _select_contenders(args, preset: Preset, tables: list[Table]) -> list[Conten
     return [each for name, each in known.items() if name in needed and name in (args.only or known)]
 
 
-def _write(folder: Path, files: dict[str, str]):
-    for name, text in files.items():
-        (folder / name).write_text(text, encoding="utf-8")
-    print(f"Wrote {', '.join(files)} in {folder}")
-
-
-def _compare(args, tables: list[Table]) -> int:
-    if args.publish and not _is_whole(args):
-        raise UsageError("--publish needs a whole run: no rows named, and no --only or --quick")
+def _measure(args, tables: list[Table], store: Store) -> bool:
+    """Adds to `store`, and saves it after each table. Gives whether all went well."""
     preset = Preset(PRESETS[args.compiler])
     contenders = _select_contenders(args, preset, tables)
     variants = _select_variants(args, tables)
@@ -122,8 +123,6 @@ def _compare(args, tables: list[Table]) -> int:
     if CLANG in variants:
         presets.append(Preset(PRESETS["clang"]))
         contenders.append(whorl(presets[-1], CLANG.contender))
-    output = args.output or ROOT / "build/results"
-    output.mkdir(parents=True, exist_ok=True)
 
     serves = any(isinstance(row.job, Server) for table in tables for row in table.rows)
     tools = [echo_load(preset)] if serves else []
@@ -132,30 +131,43 @@ def _compare(args, tables: list[Table]) -> int:
     for name, failure in unbuilt.items():
         print(f"{name} could not be built, and is left out: {failure}\n", file=sys.stderr)
     if unbuilt.keys() & {"whorl", *(tool.name for tool in tools)}:
-        return 1
+        raise Failure("nothing was run")
     contenders = [each for each in contenders if each.name not in unbuilt]
 
+    guests = {guest.name: "given with `--peer`" for guest in args.peer}
+    store.add_facts(report.conditions(presets, contenders, args.rounds) | guests | dict(args.fact))
     runner = Runner(contenders, 1 if args.quick else args.rounds, args.peer, variants)
     outcomes = []
-    with tempfile.TemporaryDirectory(prefix="files-", dir=output) as folder:
+    with tempfile.TemporaryDirectory(prefix="files-", dir=args.output) as folder:
         setting = Setting(Path(folder).resolve(), preset.program("echo_load"), args.quick)
         for outcome in runner.run(tables, setting):
             if outcome.contenders:
                 outcomes.append(outcome)
                 print(report.table_markdown(outcome, args.quick), flush=True)
+                store.add(outcome)
+                if not args.quick:
+                    pages.save(store, args.output)
     if not outcomes:
         raise UsageError("none of these contenders takes part in these rows")
-    failed = bool(unbuilt) or any(outcome.failed for outcome in outcomes)
+    return not unbuilt and not any(outcome.failed for outcome in outcomes)
+
+
+def _compare(args, tables: list[Table]) -> int:
+    if args.quick and (args.merge or args.no_run or args.publish):
+        raise UsageError("--quick has no figures to merge or publish")
+    if args.publish and (args.rows or args.only) and not (args.merge or args.no_run):
+        raise UsageError("--publish needs every row: run them all, or add --merge")
+    args.output.mkdir(parents=True, exist_ok=True)
+    store = pages.load(args.output) if args.merge or args.no_run else Store()
+    if args.no_run and not store.rows:
+        raise Failure(f"{args.output} has no stored results")
+    went_well = args.no_run or _measure(args, tables, store)
     if not args.quick:
-        facts = report.conditions(presets, contenders, args.peer, args.rounds)
-        pages = {"results.md": report.markdown(outcomes, facts), "results.svg": chart(outcomes, facts)}
         print(report.LEGEND, end="\n\n")
-        _write(output, pages | {"results.json": report.as_json(outcomes, facts)})
-        if args.publish and failed:
-            print("Nothing is published, since a contender failed.", file=sys.stderr)
-        elif args.publish:
-            _write(ROOT / "docs", pages)
-    return int(failed)
+        pages.write(store, args.output)
+    if args.publish:
+        pages.publish(store)
+    return int(not went_well)
 
 
 def main() -> int:

@@ -40,6 +40,8 @@ class Program:
     prepare: Callable[[Path, int], None] | None = None  # Writes the files that it reads.
     verify: Callable[[Path], None] | None = None  # Checks the files that it wrote.
     feed: Callable[[int], str] | None = None  # Its standard input, once it prints "ready".
+    items: Callable[[int], int] = lambda size: size  # How much work a size is.
+    tenfold_size: int | None = None  # The size for ten times the items, if not ten times this.
 
     def run(self, contender: Contender, setting: Setting) -> Metrics:
         size = self.quick_size if setting.quick else self.sizes.get(contender.name, self.size)
@@ -56,7 +58,7 @@ class Program:
             raise Failure(f"the result is {metrics['result']}, not {self.expected(size)}")
         if self.verify:
             self.verify(setting.folder)
-        return metrics | {"size": size}
+        return metrics | {"size": size, "items": self.items(size)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,6 +84,7 @@ class Row:
     targets: tuple[Times | AtMost, ...] = ()
     peers: tuple[str, ...] | None = None  # If fewer than the table's.
     variants: tuple[Variant, ...] | None = None  # If other than the table's.
+    own_job: Job | None = None  # Another way of writing it, which whorl runs in place of `job`.
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ class Table:
     peers: tuple[str, ...]
     rows: tuple[Row, ...]
     variants: tuple[Variant, ...] = ()
+    note: str = ""  # What a reader must know to judge its figures.
 
     def peers_of(self, row: Row) -> tuple[str, ...]:
         return self.peers if row.peers is None else row.peers

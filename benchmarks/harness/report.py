@@ -1,10 +1,10 @@
-"""Results as Markdown, which is also what the terminal shows, and as JSON."""
+"""Results as Markdown, which is also what the terminal shows."""
 
-import json
 import math
 import os
 import platform
 import re
+import statistics
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
@@ -13,23 +13,22 @@ from pathlib import Path
 from .contenders import Contender, Preset, output_of
 from .process import Failure
 from .results import RowResult, TableResult, compared
+from .store import Facts
 from .variants import TENFOLD, VARIANTS
 
 LEGEND = """\
-Figures are medians, ± half the range of the runs. *Lead* is how many times better whorl is than
+Figures are medians, ± half the range if there were several runs. *Lead* is how many times better whorl is than
 the best peer, and is **bold** where whorl is behind. *Ratio* is whorl's to the hardest of its
 targets: 1 or more meets it. Both are rounded down. *Met in part* means that a target names a peer
 which did not run. Under *whorl alone*, one condition is changed at a time; at ten times the size,
-the cost of an item is followed by how many times it has grown."""
+the figure is followed by how many times the cost of one item has grown."""
 
 PREFACE = """\
 `scripts/compare --publish` writes this page and its chart. [The benchmarks' README](../benchmarks/README.md)
 has the method and defines each workload, and [performance](performance.md) explains the losses."""
 
 
-def conditions(
-    presets: Iterable[Preset], contenders: Iterable[Contender], guests: list[Contender], rounds: int
-) -> dict[str, str]:
+def conditions(presets: Iterable[Preset], contenders: Iterable[Contender], rounds: int) -> Facts:
     """The hardware and the versions, as far as they can be told."""
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     compilers = (f"{each.compiler('_ID')} {each.compiler('_VERSION')}" for each in presets)
@@ -37,15 +36,13 @@ def conditions(
         "date": date.today().isoformat(),
         "processor": f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores",
         "kernel": f"Linux {platform.release().partition('-')[0]}",
-        "runs of each": str(rounds),
-        "C++ compiler": ", and as a variant ".join(compilers),
+        "rounds": str(rounds),
+        **dict(zip(("C++ compiler", "C++ compiler of the variant"), compilers)),
     }
     for contender in contenders:
         if contender.version and contender.name not in VARIANTS:
             with suppress(Failure):
                 facts[contender.name] = output_of(contender.version).splitlines()[0]
-    if guests:
-        facts["given with `--peer`"] = ", ".join(guest.name for guest in guests)
     return facts
 
 
@@ -71,7 +68,10 @@ def _cell(result: RowResult, name: str, quick: bool) -> str:
         return ""
     if runs.problem:
         return "FAILED" if runs.failed else "skipped"
-    return "ok" if quick else f"{number(result.medians[name])} ±{result.spread(name):.0%}"
+    if quick:
+        return "ok"
+    spread = f" ±{result.spread(name):.0%}" if len(runs.metrics) > 1 else ""
+    return number(result.medians[name]) + spread
 
 
 def _grid(lines: list[list[str]]) -> list[str]:
@@ -108,7 +108,7 @@ def _beside_peers(outcome: TableResult, quick: bool) -> list[str]:
 def _variant_cell(result: RowResult, name: str, quick: bool) -> str:
     cell = _cell(result, name, quick)
     if name == TENFOLD.name and not quick and {name, "whorl"} <= result.medians.keys():
-        return f"{cell} ({result.medians[name] / result.medians['whorl']:.2f}×)"
+        return f"{cell} ({result.growth(name):.2f}×)"
     return cell
 
 
@@ -137,7 +137,7 @@ def _paragraphs(*parts: list[str]) -> str:
 
 
 def table_markdown(outcome: TableResult, quick: bool = False) -> str:
-    grids = _beside_peers(outcome, quick), _alone(outcome, quick)
+    grids = _beside_peers(outcome, quick), outcome.table.note.splitlines(), _alone(outcome, quick)
     return _paragraphs([f"## {outcome.table.title}"], *grids, _problems(outcome))
 
 
@@ -153,40 +153,19 @@ def _losses(outcomes: list[TableResult]) -> str:
     return _paragraphs(["## Where whorl is behind"], [count], grid)
 
 
-def markdown(outcomes: list[TableResult], facts: dict[str, str]) -> str:
+def markdown(outcomes: list[TableResult], facts: Facts) -> str:
     listed = [f"- {name}: {fact}" for name, fact in facts.items()]
     picture = "![whorl's lead over the best peer](results.svg)"
     opening = _paragraphs(["# Results"], [PREFACE], [picture], listed, [LEGEND])
     return "\n".join([opening, *map(table_markdown, outcomes), _losses(outcomes)])
 
 
-def _finite(ratio: float | None) -> float | None:
-    return None if ratio == math.inf else ratio
-
-
-def _row_json(result: RowResult) -> dict:
-    return {
-        "title": result.row.title,
-        "unit": result.row.measure.unit,
-        "targets": list(map(str, result.row.targets)),
-        "lead": _finite(result.lead),
-        "ratio": _finite(result.ratio),
-        "verdict": result.verdict,
-        "contenders": {
-            name: {
-                "median": result.medians.get(name),
-                "samples": result.samples(name),
-                "runs": runs.metrics,
-                "problem": runs.problem,
-            }
-            for name, runs in result.runs.items()
-        },
-    }
-
-
-def as_json(outcomes: list[TableResult], facts: dict[str, str]) -> str:
-    tables = {
-        outcome.table.name: {result.row.name: _row_json(result) for result in outcome.rows}
-        for outcome in outcomes
-    }
-    return json.dumps({"conditions": facts, "tables": tables}, indent=1, ensure_ascii=False) + "\n"
+def headline(outcomes: list[TableResult]) -> str:
+    """A sentence about all the rows."""
+    rows = compared(outcomes).values()
+    leads = [result.lead for result in rows]
+    return (
+        f"Of {len(leads)} rows that have a peer, whorl is at least twice as good as the best one in "
+        f"{sum(lead >= 2 for lead in leads)}, and behind it in {sum(r.is_behind for r in rows)}.\n"
+        f"The median lead is {times(statistics.median(leads))}."
+    )

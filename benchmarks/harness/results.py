@@ -15,6 +15,7 @@ class Runs:
     metrics: list[Metrics] = field(default_factory=list)
     problem: str | None = None
     failed: bool = False  # If not, a problem only means that it was skipped.
+    seconds: float = 0  # What they took in all, from start to exit.
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,14 @@ class RowResult:
         """Half the distance from the least sample to the greatest, as a share of the median."""
         samples, median = self.samples(name), self.medians[name]
         return (max(samples) - min(samples)) / 2 / abs(median) if median else 0
+
+    def growth(self, name: str) -> float:
+        """How many times as long an item takes in that column as in whorl's."""
+        theirs, ours = (
+            statistics.median(each["seconds"] / each["items"] for each in self.runs[column].metrics)
+            for column in (name, "whorl")
+        )
+        return theirs / ours
 
     @property
     def lead(self) -> float | None:

@@ -1,7 +1,9 @@
 """Builds the contenders and runs them in turn."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache
 
 from .contenders import Contender, output_of
 from .jobs import Job, Setting
@@ -26,11 +28,33 @@ def build(contenders: Sequence[Contender]) -> dict[str, Failure]:
     return failures
 
 
-class Entry(NamedTuple):
-    """One column of a row: who runs, and what."""
+@dataclass(frozen=True)
+class Allowance:
+    """What has had `runs` runs, and has taken `seconds` over them, gets no more."""
 
-    contender: Contender
+    runs: int
+    seconds: float
+
+    def is_used_up(self, runs: Runs) -> bool:
+        return len(runs.metrics) >= self.runs and runs.seconds >= self.seconds
+
+
+CONTENDER_LIMITS = (Allowance(3, 9),)
+VARIANT_LIMITS = (Allowance(3, 0), Allowance(1, 1))
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Who runs, and what. Rows that have an entry in common share its runs."""
+
+    contender: str
     job: Job
+    limits: tuple[Allowance, ...] = CONTENDER_LIMITS
+
+
+@cache
+def _varied(variant: Variant, job: Job) -> Entry:
+    return Entry(variant.contender, variant.of(job), VARIANT_LIMITS)
 
 
 class Runner:
@@ -49,53 +73,53 @@ class Runner:
 
     def run(self, tables: Sequence[Table], setting: Setting) -> Iterator[TableResult]:
         """Gives each table as soon as it is complete."""
-        plans = [self._plan(table) for table in tables]
-        columns = sum(len(entries) for plan in plans for _, entries in plan.values())
-        with Progress(self._rounds * columns) as progress:
-            for table, plan in zip(tables, plans):
-                runs = {
-                    job: self._interleave(entries, setting, progress, label)
-                    for job, (label, entries) in plan.items()
-                }
+        heats = [self._heats(table) for table in tables]
+        entries = sum(len(heat) for each in heats for heat in each)
+        with Progress(self._rounds * entries) as progress:
+            for table, its_heats in zip(tables, heats):
+                runs = {}
+                for heat in its_heats:
+                    runs |= self._interleave(heat, setting, progress)
                 progress.wipe()
-                yield TableResult(table, [RowResult(row, runs[row.job]) for row in table.rows])
+                rows = [
+                    RowResult(row, {name: runs[e] for name, e in self._columns(table, row).items()})
+                    for row in table.rows
+                ]
+                yield TableResult(table, rows)
 
-    def _plan(self, table: Table) -> dict[Job, tuple[str, dict[str, Entry]]]:
-        """The label and the entries of each job, which are those of its first row."""
-        plan = {}
+    def _heats(self, table: Table) -> list[dict[Entry, str]]:
+        """For each job, the entries that take turns at it, and their labels."""
+        heats = {}
         for row in table.rows:
-            plan.setdefault(row.job, (f"{table.name}/{row.name}", self._entries(table, row)))
-        return plan
+            for name, entry in self._columns(table, row).items():
+                heats.setdefault(row.job, {}).setdefault(entry, f"{table.name}/{row.name}: {name}")
+        return list(heats.values())
 
-    def _entries(self, table: Table, row: Row) -> dict[str, Entry]:
+    def _columns(self, table: Table, row: Row) -> dict[str, Entry]:
+        own = row.own_job or row.job
         guests = [guest.name for guest in self._guests if guest.has(row.job.workload)]
-        wanted = [(name, name, row.job) for name in ("whorl", *table.peers_of(row), *guests)]
-        wanted += [
-            (variant.name, variant.contender, variant.of(row.job))
-            for variant in table.variants_of(row)
-            if variant in self._variants
-        ]
-        return {
-            column: Entry(self._contenders[name], job)
-            for column, name, job in wanted
-            if name in self._contenders
-        }
+        columns = {"whorl": Entry("whorl", own)}
+        columns |= {name: Entry(name, row.job) for name in (*table.peers_of(row), *guests)}
+        columns |= {v.name: _varied(v, own) for v in table.variants_of(row) if v in self._variants}
+        return {name: e for name, e in columns.items() if e.contender in self._contenders}
 
     def _interleave(
-        self, entries: dict[str, Entry], setting: Setting, progress: Progress, label: str
-    ) -> dict[str, Runs]:
-        runs = {name: Runs() for name in entries}
-        order = list(entries)
+        self, heat: dict[Entry, str], setting: Setting, progress: Progress
+    ) -> dict[Entry, Runs]:
+        runs = {entry: Runs() for entry in heat}
+        order = list(heat)
         for _ in range(self._rounds):
-            for name in order:
-                progress.step(f"{label}: {name}")
-                if not runs[name].problem:
-                    _run_once(*entries[name], setting, runs[name])
+            for entry in order:
+                progress.step(heat[entry])
+                so_far = runs[entry]
+                if not (so_far.problem or any(each.is_used_up(so_far) for each in entry.limits)):
+                    _run_once(self._contenders[entry.contender], entry.job, setting, so_far)
             order = order[1:] + order[:1]  # Nobody always goes first.
         return runs
 
 
 def _run_once(contender: Contender, job: Job, setting: Setting, runs: Runs):
+    began = time.monotonic()
     try:
         if contender.has(job.workload):
             runs.metrics.append(job.run(contender, setting))
@@ -103,3 +127,4 @@ def _run_once(contender: Contender, job: Job, setting: Setting, runs: Runs):
             runs.problem = f"it has no workload `{job.workload}`"
     except Failure as failure:
         runs.problem, runs.failed = str(failure), True
+    runs.seconds += time.monotonic() - began

@@ -3,25 +3,42 @@
 import sys
 import tempfile
 import unittest
+from dataclasses import replace
 from pathlib import Path
 
-from .contenders import Contender
+from .contenders import ROOT, Contender
 from .jobs import Program, Setting
 from .model import MILLISECONDS, PER_SECOND, AtMost, Row, Table, Times
-from .results import RowResult, Runs
+from .process import Failure
+from .results import RowResult, Runs, TableResult
 from .runner import Runner
+from .store import Store
+from .tables import TABLES
+from .variants import TENFOLD
 
 JOB = Program("count", workers=1, size=7, quick_size=7)
+ROW = Row("row", "Row", JOB, MILLISECONDS)
+
+
+def scripted(name: str, script: str, listed: str = "count") -> Contender:
+    """It lists these workloads, and runs `script` for each."""
+    source = f"import sys\nif len(sys.argv) == 1: print('{listed}')\nelse: {script}"
+    return Contender(name, [sys.executable, "-S", "-c", source])
+
+
+def table_of(*rows: Row) -> Table:
+    return Table("table", "Table", ("go",), rows, (TENFOLD,))
+
+
+def results_of(runner: Runner, *rows: Row) -> list[RowResult]:
+    with tempfile.TemporaryDirectory() as folder:
+        [outcome] = runner.run([table_of(*rows)], Setting(Path(folder), Path(), quick=False))
+    return outcome.rows
 
 
 def runs_of(script: str, listed: str = "count") -> Runs:
-    """Two runs of a contender that lists one workload, and runs `script` for it."""
-    source = f"import sys\nif len(sys.argv) == 1: print('{listed}')\nelse: {script}"
-    runner = Runner([Contender("whorl", [sys.executable, "-c", source])], rounds=2)
-    table = Table("table", "Table", (), (Row("row", "Row", JOB, MILLISECONDS),))
-    with tempfile.TemporaryDirectory() as folder:
-        [outcome] = runner.run([table], Setting(Path(folder), Path(), quick=False))
-    return outcome.rows[0].runs["whorl"]
+    runner = Runner([scripted("whorl", script, listed)], rounds=2)
+    return results_of(runner, ROW)[0].runs["whorl"]
 
 
 def judged(measure, *targets, **seconds) -> RowResult:
@@ -46,6 +63,58 @@ class Results(unittest.TestCase):
     def test_a_missing_workload_is_skipped_by_name(self):
         runs = runs_of("pass", listed="other")
         self.assertEqual((runs.failed, runs.problem), (False, "it has no workload `count`"))
+
+
+class Rows(unittest.TestCase):
+    def test_another_way_of_writing_is_set_beside_the_same_runs_of_the_peers(self):
+        script = "print('result=7 seconds=' + {'count': '4', 'ready': '1'}[sys.argv[1]])"
+        runner = Runner([scripted(name, script, "count ready") for name in ("whorl", "go")], 1)
+        other = replace(ROW, name="other", own_job=replace(JOB, workload="ready"))
+        plain, ready = results_of(runner, ROW, other)
+        self.assertEqual((plain.lead, ready.lead), (1, 4))
+        self.assertIs(plain.runs["go"], ready.runs["go"])
+
+    def test_growth_is_that_of_one_item_and_a_variant_is_no_peer(self):
+        squared = scripted("whorl", "n = int(sys.argv[3]); print(f'result={n} seconds={n * n}')")
+        [result] = results_of(Runner([squared], 1, variants=[TENFOLD]), ROW)
+        self.assertEqual((result.growth(TENFOLD.name), result.lead), (10, None))
+
+    def test_every_workload_is_defined(self):
+        definitions = (ROOT / "benchmarks/README.md").read_text(encoding="utf-8")
+        workloads = {(row.own_job or row.job).workload for table in TABLES for row in table.rows}
+        undefined = [w for w in workloads if f"`{w.removesuffix('_skewed')}`" not in definitions]
+        self.assertEqual(undefined, [])
+
+
+class Storing(unittest.TestCase):
+    TABLE = table_of(ROW, replace(ROW, name="other"))
+
+    def add(self, store: Store, index: int, **seconds):
+        result = RowResult(self.TABLE.rows[index], judged(MILLISECONDS, **seconds).runs)
+        store.add(TableResult(self.TABLE, [result]))
+
+    def test_a_row_that_is_run_again_is_replaced_whole_and_the_others_stay(self):
+        store = Store()
+        self.add(store, 0, whorl=1, go=2, tokio=1)
+        self.add(store, 1, whorl=1, go=3)
+        store = Store.from_json(store.as_json())
+        self.add(store, 0, whorl=1, go=5)
+        self.assertEqual([result.lead for result in store.outcomes([self.TABLE])[0].rows], [5, 3])
+
+    def test_a_row_is_a_gap_until_all_its_peers_have_run_well(self):
+        store = Store()
+        self.add(store, 0, whorl=1)
+        self.assertEqual(store.gaps([self.TABLE]), ["table/row", "table/other"])
+        self.add(store, 0, whorl=1, go=1)
+        self.add(store, 1, whorl=1, go=1)
+        store.rows["table/other"]["go"].failed = True
+        self.assertEqual(store.gaps([self.TABLE]), ["table/other"])
+
+    def test_both_versions_are_recorded_and_another_machine_is_refused(self):
+        store = Store({"whorl": "a", "processor": "this"})
+        store.add_facts({"whorl": "b", "processor": "this"})
+        self.assertEqual(store.facts, {"whorl": "a; b", "processor": "this"})
+        self.assertRaises(Failure, store.add_facts, {"processor": "that"})
 
 
 class Targets(unittest.TestCase):

@@ -18,6 +18,18 @@ ONE_WORKER = Variant("workers-1", "1 worker", lambda job: replace(job, workers=1
 EIGHT_WORKERS = Variant("workers-8", "8 workers", lambda job: replace(job, workers=8))
 EPOLL = Variant("epoll", "epoll", lambda job: replace(job, environment={"WHORL_BACKEND": "epoll"}))
 CLANG = Variant("clang", "clang", contender="clang")
-TENFOLD = Variant("tenfold", "10× the size", lambda job: replace(job, size=job.size * 10))
+TENFOLD = Variant(
+    "tenfold", "10× the size", lambda job: replace(job, size=job.tenfold_size or job.size * 10)
+)
 
-VARIANTS = {each.name: each for each in (ONE_WORKER, EIGHT_WORKERS, EPOLL, CLANG, TENFOLD)}
+EVERY_VARIANT = (ONE_WORKER, EIGHT_WORKERS, EPOLL, CLANG, TENFOLD)
+VARIANTS = {each.name: each for each in EVERY_VARIANT}
+
+
+def all_but(*unwanted: Variant) -> tuple[Variant, ...]:
+    return tuple(each for each in EVERY_VARIANT if each not in unwanted)
+
+
+def variants_at(workers: int) -> tuple[Variant, ...]:
+    """For a pair of rows, on one worker and on two."""
+    return (CLANG,) if workers == 1 else all_but(ONE_WORKER)

@@ -1,5 +1,6 @@
 from ..jobs import Program
 from ..model import MICROSECONDS, Row, Table, Times
+from ..variants import CLANG, EVERY_VARIANT
 
 
 def _rows(algorithm: str):
@@ -10,7 +11,9 @@ def _rows(algorithm: str):
     ):
         title = f"parallel_{algorithm}, {size:,}{', skewed' if kind == 'skewed' else ''}"
         job = Program(workload, 2, size, 300)
-        yield Row(f"{algorithm}-{kind}", title, job, MICROSECONDS, (Times(1, "tbb"),))
+        variants = EVERY_VARIANT if kind == "large" else (CLANG,)
+        name = f"{algorithm}-{kind}"
+        yield Row(name, title, job, MICROSECONDS, (Times(1, "tbb"),), variants=variants)
 
 
 TABLE = Table(

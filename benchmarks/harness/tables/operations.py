@@ -5,23 +5,19 @@ from dataclasses import replace
 from .. import files
 from ..jobs import Compilation, Program
 from ..model import MILLISECONDS, NS_EACH, Row, Table
-from ..variants import CLANG, EIGHT_WORKERS, EPOLL, ONE_WORKER, TENFOLD
+from ..variants import CLANG, EVERY_VARIANT, variants_at
 
 
-def _row(workload, title, size, peers="", *, workers=2, kernel=False, quick=400, **job) -> Row:
-    """A row on two workers. With `kernel`, it waits in the driver, and so also runs on epoll."""
+def _row(workload, title, size, peers="", *, workers=2, quick=400, **job) -> Row:
     program = Program(workload, workers, size, min(size, quick), **job)
-    variants = (ONE_WORKER, EIGHT_WORKERS, CLANG, TENFOLD) + (EPOLL,) * kernel
-    return Row(workload, title, program, NS_EACH, (), tuple(peers.split()), variants)
+    return Row(workload, title, program, NS_EACH, (), tuple(peers.split()), EVERY_VARIANT)
 
 
-def _rows(workload, title, *facts, **options) -> tuple[Row, Row]:
+def _rows(workload, title, *facts, **options):
     """For work among tasks, where the peers too differ between one worker and two."""
-    one, two = (_row(workload, title, *facts, workers=count, **options) for count in (1, 2))
-    return (
-        replace(one, name=f"{workload}-1", title=f"{title}, 1 worker", variants=()),
-        replace(two, name=f"{workload}-2", title=f"{title}, 2 workers", variants=two.variants[1:]),
-    )
+    for workers, label in (1, "1 worker"), (2, "2 workers"):
+        row = _row(workload, f"{title}, {label}", *facts, workers=workers, **options)
+        yield replace(row, name=f"{workload}-{workers}", variants=variants_at(workers))
 
 
 def _once(row: Row, name: str) -> Row:
@@ -64,25 +60,30 @@ SCOPES = (
 )
 
 RUNTIME = (
-    _row("start_stop", "Start a runtime, run a task and stop", 100, "tokio asio", kernel=True, quick=5),
-    *_rows("submit", "submit from outside, not waiting", 100_000, "tokio asio", kernel=True),
-    _row("submit_wait", "submit from outside, and wait", 2000, "tokio asio", kernel=True),
-    _row("block_on", "block_on a task that returns at once", 2000, "tokio", kernel=True),
-    _row("outside_send", "Send to a task from outside", 400_000, "tokio", kernel=True, expected=_sum_below),
-    _row("submit_after", "submit_after 1 ms", 50_000, kernel=True),
+    _row("start_stop", "Start a runtime, run a task and stop", 100, "tokio asio", quick=5),
+    *_rows("submit", "submit from outside, not waiting", 100_000, "tokio asio"),
+    _row("submit_wait", "submit from outside, and wait", 2000, "tokio asio"),
+    _row("block_on", "block_on a task that returns at once", 2000, "tokio"),
+    _row("outside_send", "Send to a task from outside", 400_000, "tokio", expected=_sum_below),
+    _row("submit_after", "submit_after 1 ms", 50_000),
     _row("serial", "A job of a serial executor", 50_000, "asio"),
-    _row("blocking", "A blocking call, one at a time", 2000, "tokio", kernel=True),
-    _row("blocking_many", "A blocking call, 100 at a time", 20_000, "tokio", kernel=True),
+    _row("blocking", "A blocking call, one at a time", 2000, "tokio"),
+    _row("blocking_many", "A blocking call, 100 at a time", 20_000, "tokio"),
+    _row("blocking_executor", "submit to a blocking_executor, not waiting", 20_000, "tokio"),
+    _row("periodic", "A run of submit_at_fixed_rate that is due", 20_000),
     _row("stats", "stats", 200_000),
     _row("dump", "A task in a dump of 10,000", 10_000, "go"),
+    _row("task_chain", "current_task_chain", 2000),
+    _row("traced", "A yield while a trace is recorded", 100_000),
     Row("compile", "Compile an echo server, with -O2", Compilation(), MILLISECONDS, (), ("asio",), (CLANG,)),
 )
 
 TIME = (
-    *_rows("timers", "A task that sleeps up to 10 ms, of 100,000", 100_000, "go tokio", kernel=True),
+    *_rows("timers", "A task that sleeps up to 10 ms, of 100,000", 100_000, "go tokio"),
     _once(_row("timers", "The same, of 1M, 2 workers", 1_000_000, "go tokio"), "timers-million"),
-    *_rows("expire", "A timeout that expires, of 50,000", 50_000, "go tokio", kernel=True),
-    _row("short_sleep", "A sleep of 100 µs", 100, "go tokio", kernel=True, quick=5),
+    *_rows("expire", "A timeout that expires, of 50,000", 50_000, "go tokio"),
+    _row("short_sleep", "A sleep of 100 µs", 100, "go tokio", quick=5),
+    _row("deadline", "with_deadline, met at once", 500_000, "go tokio"),
     _row("interval", "A tick that is already due", 400_000, "tokio"),
     _row("retry", "retry, with success at once", 500_000),
     _row("rate_limit", "A token of a rate_limiter, among 100 tasks", 200_000),
@@ -113,24 +114,22 @@ CHANNELS = (
     *_rows("watch", "Hand a turn over by a watch", 200_000, "tokio"),
 )
 
-_SMALL = {"kernel": True, "prepare": files.write_small_files}
-
 STREAMS = (
-    *_rows("pipe", "Round trip over two pipes", 4000, "go", kernel=True),
-    *_rows("unix", "Round trip over a Unix socket", 4000, "go tokio", kernel=True),
+    *_rows("pipe", "Round trip over two pipes", 4000, "go"),
+    *_rows("unix", "Round trip over a Unix socket", 4000, "go tokio"),
     _row("memory_stream", "Round trip over a memory stream", 100_000, "go tokio"),
-    _row("connect", "Connect, accept and close", 1000, "go tokio", kernel=True, quick=20),
-    _row("buffered_write", "A buffered write of 16 B", 2_000_000, "go", kernel=True),
-    _row("stream_copy", "Copy 64 KiB between sockets", 1000, "go", kernel=True, quick=20),
-    _row("process", "Run a program and collect its output", 40, "go", kernel=True, quick=2),
-    _row("signal", "Raise a signal and wait for it", 2000, "go", kernel=True),
-    _row("resolve", "Look a name up", 200, "go", kernel=True, quick=5, prepare=files.write_dns_port),
-    _row("read_at", "read_at of 4 KiB", 50_000, "go", **_SMALL),
-    _row("write_at", "write_at of 4 KiB", 2000, "go", kernel=True),
-    _row("write_file", "write_file, atomic and synced", 20, "go", kernel=True, quick=2),
-    _row("stat", "stat", 2000, "go", **_SMALL),
-    _row("list", "An entry of a listing of 1,000", 50_000, "go", quick=1000, **_SMALL),
-    _row("names", "Make, rename and remove a directory", 400, "go", kernel=True, quick=5),
+    _row("connect", "Connect, accept and close", 1000, "go tokio", quick=20),
+    _row("buffered_write", "A buffered write of 16 B", 2_000_000, "go"),
+    _row("stream_copy", "Copy 64 KiB between sockets", 1000, "go", quick=20),
+    _row("process", "Run a program and collect its output", 40, "go", quick=2),
+    _row("signal", "Raise a signal and wait for it", 2000, "go"),
+    _row("resolve", "Look a name up", 200, "go", quick=5, prepare=files.write_dns_port),
+    _row("read_at", "read_at of 4 KiB", 50_000, "go", prepare=files.write_small_files),
+    _row("write_at", "write_at of 4 KiB", 2000, "go"),
+    _row("write_file", "write_file, atomic and synced", 20, "go", quick=2),
+    _row("stat", "stat", 2000, "go", prepare=files.write_small_files),
+    _row("list", "An entry of a listing of 1,000", 50_000, "go", quick=1000, prepare=files.write_small_files),
+    _row("names", "Make, rename and remove a directory", 400, "go", quick=5),
 )
 
 TABLES = (

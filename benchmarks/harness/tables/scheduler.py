@@ -1,12 +1,14 @@
 from ..jobs import Program
 from ..model import BYTES_EACH, NS_EACH, AtMost, Row, Table, Times
+from ..variants import variants_at
 
 
 def _rows(workload, title, size, targets, targets_at_two=None, expected=lambda size: size):
     """A row for one worker, and a row for two."""
     for workers, label, wanted in (1, "1 worker", targets), (2, "2 workers", targets_at_two):
         job = Program(workload, workers, size, 2000, expected)
-        yield Row(f"{workload}-{workers}", f"{title}, {label}", job, NS_EACH, wanted or targets)
+        name, variants = f"{workload}-{workers}", variants_at(workers)
+        yield Row(name, f"{title}, {label}", job, NS_EACH, wanted or targets, variants=variants)
 
 
 def _sum_sent(size: int) -> int:

@@ -29,6 +29,7 @@ func init() {
 	workloads["dump"] = dump
 	workloads["timers"] = timed(timers)
 	workloads["expire"] = timed(expire)
+	workloads["deadline"] = timed(deadline)
 	workloads["short_sleep"] = timed(shortSleep)
 }
 
@@ -200,6 +201,15 @@ func expire(size int) int {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Millisecond)
 		defer cancel()
 		return sleep(ctx, time.Hour)
+	})
+}
+
+func deadline(size int) int {
+	later := time.Now().Add(time.Hour)
+	return repeat(size, func() int {
+		ctx, cancel := context.WithDeadline(context.Background(), later)
+		defer cancel()
+		return count(ctx.Err() == nil)
 	})
 }
 

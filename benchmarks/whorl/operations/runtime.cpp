@@ -32,6 +32,24 @@ uint64_t serial(whorl::runtime& runtime, uint64_t size) {
   return bench::post_and_wait(size, [&](auto job) { line.submit(job); });
 }
 
+uint64_t blocking_executor(whorl::runtime& runtime, uint64_t size) {
+  const whorl::blocking_executor pool{runtime};
+  return bench::post_and_wait(size, [&](auto job) { pool.submit(job); });
+}
+
+uint64_t periodic(whorl::runtime& runtime, uint64_t size) {
+  uint64_t runs = 0;
+  runtime
+      .submit_at_fixed_rate(1ns,
+                            [&] {
+                              if (++runs == size) {
+                                runtime.shutdown();
+                              }
+                            })
+      .get();
+  return runs;
+}
+
 uint64_t submit_wait(whorl::runtime& runtime, uint64_t size) {
   return bench::sum_of(size, [&] { return runtime.submit(one).get(); });
 }
@@ -78,11 +96,29 @@ task<uint64_t> dump(uint64_t size) {
   });
 }
 
+task<uint64_t> yields(uint64_t size) {
+  return repeat(size, [] { return one_after_a_yield(); });
+}
+
+task<bench::report> task_chain(uint64_t size) {
+  static_cast<void>(whorl::current_task_chain());  // The first one reads the program's symbols.
+  co_return bench::timed([&] {
+    return bench::sum_of(size, [] { return whorl::current_task_chain().frames.empty() ? 0U : 1U; });
+  });
+}
+
+bench::report traced(bench::request request) {
+  const whorl::trace recording{"trace.json"};
+  return timed<yields>(request);
+}
+
 const bench::table runtime_rows{
     {"start_stop", start_stop},
     {"submit", from_outside<submit>},
     {"submit_after", from_outside<submit_after>},
     {"serial", from_outside<serial>},
+    {"blocking_executor", from_outside<blocking_executor>},
+    {"periodic", from_outside<periodic>},
     {"submit_wait", from_outside<submit_wait>},
     {"block_on", from_outside<block_on>},
     {"outside_send", from_outside<outside_send>},
@@ -90,6 +126,8 @@ const bench::table runtime_rows{
     {"blocking", timed<blocking>},
     {"blocking_many", timed<blocking_many>},
     {"dump", timed<dump>},
+    {"task_chain", self_timed<task_chain>},
+    {"traced", traced},
 };
 
 }  // namespace

@@ -36,6 +36,11 @@ task<uint64_t> short_sleep(uint64_t size) {
   co_return not_early;
 }
 
+task<uint64_t> deadline(uint64_t size) {
+  const auto later = whorl::clock::now() + 1h;
+  return repeat(size, [later] { return whorl::with_deadline(later, one()); });
+}
+
 task<uint64_t> interval(uint64_t size) {
   const auto first = whorl::clock::now() - 10s;
   whorl::interval ticks{first, 1us, whorl::missed_ticks::burst};
@@ -64,6 +69,7 @@ task<uint64_t> rate_limit(uint64_t size) {
 const bench::table time_rows{
     {"timers", timed<timers>},     {"expire", timed<expire>}, {"short_sleep", timed<short_sleep>},
     {"interval", timed<interval>}, {"retry", timed<retry>},   {"rate_limit", timed<rate_limit>},
+    {"deadline", timed<deadline>},
 };
 
 }  // namespace

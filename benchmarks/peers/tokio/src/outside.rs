@@ -9,6 +9,7 @@ use tokio::sync::{mpsc, Notify};
 pub const WORKLOADS: &[Workload] = &[
     ("start_stop", start_stop),
     ("submit", |workers, size| from_outside(workers, size, submit)),
+    ("blocking_executor", |workers, size| from_outside(workers, size, blocking_executor)),
     ("submit_wait", |workers, size| from_outside(workers, size, submit_wait)),
     ("block_on", |workers, size| from_outside(workers, size, block_on)),
     ("outside_send", |workers, size| from_outside(workers, size, outside_send)),
@@ -25,17 +26,35 @@ fn start_stop(workers: usize, size: u64) -> String {
     report(repeat!(size, submit_wait(&threaded_runtime(workers), 1)), start)
 }
 
-fn submit(runtime: &Runtime, size: u64) -> u64 {
-    let (done, last) = (leak(AtomicU64::new(0)), leak(Notify::new()));
-    for _ in 0..size {
-        runtime.spawn(async move {
-            if done.fetch_add(1, SeqCst) + 1 == size {
-                last.notify_one();
-            }
-        });
+/// Gives so many small jobs to `post`, and waits until they have run.
+fn post_and_wait(runtime: &Runtime, size: u64, post: impl Fn(Job)) -> u64 {
+    let job = Job { done: leak(AtomicU64::new(0)), last: leak(Notify::new()), size };
+    (0..size).for_each(|_| post(job));
+    runtime.block_on(job.last.notified());
+    job.done.load(SeqCst)
+}
+
+#[derive(Clone, Copy)]
+struct Job {
+    done: &'static AtomicU64,
+    last: &'static Notify,
+    size: u64,
+}
+
+impl Job {
+    fn run(self) {
+        if self.done.fetch_add(1, SeqCst) + 1 == self.size {
+            self.last.notify_one();
+        }
     }
-    runtime.block_on(last.notified());
-    done.load(SeqCst)
+}
+
+fn submit(runtime: &Runtime, size: u64) -> u64 {
+    post_and_wait(runtime, size, |job| drop(runtime.spawn(async move { job.run() })))
+}
+
+fn blocking_executor(runtime: &Runtime, size: u64) -> u64 {
+    post_and_wait(runtime, size, |job| drop(runtime.spawn_blocking(move || job.run())))
 }
 
 fn submit_wait(runtime: &Runtime, size: u64) -> u64 {

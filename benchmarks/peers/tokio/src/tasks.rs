@@ -2,7 +2,7 @@ use crate::{in_task, leak, repeat, report, sum_of_tasks, timed, Workload};
 use std::sync::atomic::{compiler_fence, AtomicU64, AtomicU8, Ordering::*};
 use std::time::{Duration, Instant};
 use tokio::task::{spawn_blocking, yield_now};
-use tokio::time::{interval_at, sleep, timeout};
+use tokio::time::{interval_at, sleep, timeout, timeout_at};
 use tokio::{join, select, spawn, task_local};
 
 pub const WORKLOADS: &[Workload] = &[
@@ -19,6 +19,7 @@ pub const WORKLOADS: &[Workload] = &[
     timed!(timers),
     timed!(expire),
     timed!(short_sleep),
+    timed!(deadline),
     timed!(interval),
 ];
 
@@ -132,6 +133,11 @@ async fn short_sleep(size: u64) -> u64 {
         sleep(length).await;
         u64::from(start.elapsed() >= length)
     })
+}
+
+async fn deadline(size: u64) -> u64 {
+    let later = tokio::time::Instant::now() + HOUR;
+    repeat!(size, timeout_at(later, async { 1 }).await.unwrap())
 }
 
 async fn interval(size: u64) -> u64 {
