@@ -1,6 +1,7 @@
 # The CMake package, the pkg-config files and the Debian package. All paths in them are relative, so
 # an installed tree can be moved.
 include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/whorl)
 file(RELATIVE_PATH pc_to_includes
@@ -13,9 +14,7 @@ function(whorl_install target siblings needs)
   if(NOT TARGET ${target})
     return()
   endif()
-  set_target_properties(${target} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON INSTALL_RPATH "$ORIGIN"
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN")
   install(TARGETS ${target} EXPORT ${target} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT ${target} NAMESPACE whorl:: FILE ${target}-targets.cmake DESTINATION ${package_dir})
 
@@ -34,8 +33,7 @@ whorl_install(whorl_tls whorl "openssl")
 whorl_install(whorl_http whorl "libcurl")
 
 install(DIRECTORY include/whorl TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
-install(FILES tools/whorl_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/whorl)
+install(FILES LICENSE CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/whorl)
 install(FILES tools/whorl_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/whorl)
 
 configure_package_config_file(cmake/whorl-config.cmake.in whorl-config.cmake
@@ -47,6 +45,7 @@ install(FILES ${PROJECT_BINARY_DIR}/whorl-config.cmake
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "The whorl authors")
+  set(CPACK_PACKAGE_DESCRIPTION "Headers and libraries, with files for CMake and pkg-config.")
   set(CPACK_DEBIAN_PACKAGE_NAME libwhorl-dev)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)

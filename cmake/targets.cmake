@@ -16,13 +16,33 @@ function(whorl_add_folders target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
+# Makes one of the libraries that users link to, as whorl::NAME.
+function(whorl_add_library target name)
+  add_library(${target})
+  add_library(whorl::${name} ALIAS ${target})
+  whorl_warnings(${target})
+  # Without this, g++ inlines no exported function into position-independent code.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+  # A static whorl may go into a user's shared library. A shared one exports all its names,
+  # whatever the project around it prefers, since the headers call into `detail`.
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  if(BUILD_SHARED_LIBS)
+    set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET default)
+  endif()
+  # In a user's project, its headers raise no warnings, and it is built only if it is used.
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(${target} PROPERTIES
+      SYSTEM ON EXCLUDE_FROM_ALL $<NOT:$<BOOL:${WHORL_INSTALL}>>)
+  endif()
+endfunction()
+
 # Makes whorl::NAME of the sources in this folder. Further arguments are libraries that it calls.
 function(whorl_add_optional_library name)
-  add_library(whorl_${name})
-  add_library(whorl::${name} ALIAS whorl_${name})
-  set_target_properties(whorl_${name} PROPERTIES EXPORT_NAME ${name})
+  whorl_add_library(whorl_${name} ${name})
   whorl_add_folders(whorl_${name} .)
-  whorl_warnings(whorl_${name})
-  target_include_directories(whorl_${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-  target_link_libraries(whorl_${name} PUBLIC whorl::whorl PRIVATE fmt::fmt ${ARGN})
+  target_link_libraries(whorl_${name} PUBLIC whorl::whorl PRIVATE ${ARGN})
 endfunction()

@@ -4,18 +4,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(whorl_dependencies REQUIRED IMPORTED_TARGET ${whorl_pkg_config_modules})
 find_package(nlohmann_json 3.11 REQUIRED)
 
-add_library(whorl)
-add_library(whorl::whorl ALIAS whorl)
+whorl_add_library(whorl whorl)
 whorl_add_folders(whorl base core sched scope time sync io net fs inspect runtime)
-whorl_warnings(whorl)
 target_compile_features(whorl PUBLIC cxx_std_20)
-# Without this, g++ inlines no exported function into position-independent code.
-target_compile_options(whorl PRIVATE -fno-semantic-interposition)
-target_include_directories(whorl
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(whorl PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(whorl PUBLIC Threads::Threads
-  PRIVATE fmt::fmt PkgConfig::whorl_dependencies
+  PRIVATE PkgConfig::whorl_dependencies
           # It is all headers, so users of the installed library need not have it.
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

@@ -5,6 +5,7 @@
 #include <whorl/base/clock.hpp>
 #include <whorl/base/moved.hpp>
 #include <whorl/base/result.hpp>
+#include <whorl/base/version.hpp>
 
 #include <whorl/core/as_result.hpp>
 #include <whorl/core/async_generator.hpp>
