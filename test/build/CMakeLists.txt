@@ -18,9 +18,14 @@ foreach(model attention biased_lock fork_deque idle_workers run_queue wait_slot)
                                        ${PROJECT_SOURCE_DIR}/test/models/${model}.pml)
 endforeach()
 
+set(parts testing $<$<TARGET_EXISTS:whorl::tls>:tls> $<$<TARGET_EXISTS:whorl::http>:http>)
+list(JOIN CMAKE_PREFIX_PATH : prefixes)
+set(tools CXX=${CMAKE_CXX_COMPILER} PKG_CONFIG=${PKG_CONFIG_EXECUTABLE} CMAKE_PREFIX_PATH=${prefixes})
 foreach(way find_package pkg-config deb add_subdirectory FetchContent)
   add_test(NAME package_${way}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_packaging
-                   ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
-  set_tests_properties(package_${way} PROPERTIES RUN_SERIAL ON)
+                   ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${PROJECT_VERSION} "${parts}"
+           COMMAND_EXPAND_LISTS)
+  # Each uses one core for long, so they start first.
+  set_tests_properties(package_${way} PROPERTIES ENVIRONMENT "${tools}" COST 100)
 endforeach()

@@ -1,7 +1,5 @@
-#include <string>
-
-std::string echo_once(const std::string& text);
+#include "echo.hpp"
 
 int main() {
-  return echo_once("there and back") == "there and back" ? 0 : 1;
+  return echoes() ? 0 : 1;
 }
