@@ -19,7 +19,7 @@ struct clock {
 namespace detail {
 
 /// The time of a simulation.
-class virtual_clock {
+class [[gnu::visibility("default")]] virtual_clock {
  public:
   /// While not null, what `clock::now()` reads on this thread.
   static inline constinit thread_local virtual_clock* current = nullptr;

@@ -30,7 +30,7 @@ union cell {
 struct no_cell {
   void emplace(std::monostate /*nothing*/ = {}) noexcept {}
 
-  static inline constinit std::monostate value;
+  [[gnu::visibility("default")]] static inline constinit std::monostate value;
 };
 
 }  // namespace detail

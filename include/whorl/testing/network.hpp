@@ -14,7 +14,7 @@
 namespace whorl {
 namespace detail {
 
-inline const task_local<net::endpoint> simulated_host;
+[[gnu::visibility("default")]] inline const task_local<net::endpoint> simulated_host;
 
 net::endpoint parse_simulated_host(std::string_view address);
 
