@@ -3,25 +3,45 @@
 usage: check_sources.py headers|manual|mistakes|refusals|traps ROOT COMPILER
 """
 
+import functools
 import os
 import re
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CHECK, ROOT, COMPILER = sys.argv[1], Path(sys.argv[2]), sys.argv[3]
+HEADERS = ROOT / "include"
+COMMAND = [COMPILER, "-std=c++20", f"-I{HEADERS}"]
 
 
 def complaints_about(source: str, *flags: str) -> str:
     """What the compiler says if it refuses the source, or else nothing."""
-    command = [COMPILER, "-std=c++20", "-fsyntax-only", f"-I{ROOT}/include", *flags, "-xc++", "-"]
+    command = [*COMMAND, "-fsyntax-only", *flags, "-xc++", "-"]
     done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
     return done.stderr if done.returncode != 0 else ""
 
 
+def precompile(header: str, folder: str) -> list[str]:
+    """Gives the flags that include the header, ready parsed."""
+    prelude = Path(folder, Path(header).name)
+    prelude.write_text(f"#include <{header}>\n", encoding="utf-8")
+    subprocess.run([*COMMAND, "-xc++-header", prelude, "-o", f"{prelude}.gch"], check=True)
+    return ["-include", str(prelude)]
+
+
+@functools.cache
+def included_by(header: Path) -> frozenset[str]:
+    names = re.findall(r"^#include <(whorl/.*)>", header.read_text(encoding="utf-8"), re.M)
+    return frozenset(names).union(*(included_by(HEADERS / name) for name in names))
+
+
 def header_stands_alone(header: Path) -> str:
-    return complaints_about(f'#include "{header}"\n')
+    """It is given only a prelude that it includes anyway, so a missing include still shows."""
+    flags = next((preludes[name] for name in preludes if name in included_by(header)), [])
+    return complaints_about(f'#include "{header}"\n', *flags)
 
 
 def page_compiles(page: Path) -> str:
@@ -31,12 +51,12 @@ def page_compiles(page: Path) -> str:
     if not blocks:
         return ""
     include = re.compile(r"^#include.*$", re.M)
-    source = ["#include <whorl/whorl.hpp>", *(i for b in blocks for i in include.findall(b[1]))]
+    source = [line for block in blocks for line in include.findall(block[1])]
     source.append("using namespace std::chrono_literals;")
     for block in blocks:
         line = text.count("\n", 0, block.start(1)) + 1
         source += ["namespace next {", f'#line {line} "{page}"', include.sub("", block[1])]
-    return complaints_about("\n".join(source) + "}" * len(blocks))
+    return complaints_about("\n".join(source) + "}" * len(blocks), *preludes["whorl/whorl.hpp"])
 
 
 def mistake_is_refused(mistake: Path) -> str:
@@ -83,15 +103,21 @@ def avoids_traps(file: Path) -> str:
 
 
 CHECKS = {
-    "headers": (header_stands_alone, ROOT.glob("include/whorl/**/*.hpp")),
+    "headers": (header_stands_alone, HEADERS.rglob("*.hpp")),
     "manual": (page_compiles, [ROOT / "README.md", *ROOT.glob("docs/*.md")]),
     "mistakes": (mistakes_get_advice, [ROOT / "test/build/common_mistakes.cpp"]),
     "refusals": (mistake_is_refused, ROOT.glob("test/build/refusals/*.cpp")),
     "traps": (avoids_traps, [file for folder in ("include", "lib", "samples", "test")
                              for file in (ROOT / folder).rglob("*.[ch]pp")]),
 }
+# Headers that most of a check's sources include, the largest first.
+PRELUDES = {
+    "headers": ["whorl/core/task.hpp", "whorl/core/waiter.hpp"],
+    "manual": ["whorl/whorl.hpp"],
+}
 
-with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    preludes = {header: precompile(header, scratch) for header in PRELUDES.get(CHECK, [])}
     verdicts = list(pool.map(*CHECKS[CHECK]))
 faults = [verdict for verdict in verdicts if verdict]
 print(*faults, f"{len(verdicts) - len(faults)} passed, {len(faults)} failed", sep="\n")
