@@ -89,6 +89,7 @@ def mistakes_get_advice(mistakes: Path) -> str:
 TRAPS = {
     r" \? [^;]*\bco_await\b": "g++ 12 miscompiles co_await inside ?:",
     r"\bauto&* \[[^;=]*\] =\s+co_await\b": "g++ 15 and 16 mishandle a binding of co_await",
+    r"\busing [\w:]+operator (new|delete)\b": "clang 21 and 22 crash on a promise that has this",
     r"\b(CHECK|REQUIRE)\w*\([^;{]*\bco_await\b": "an assertion may evaluate its argument twice",
     r"\batomic_thread_fence\b": "ThreadSanitizer ignores a fence; order the atomic operations",
     r"no_sanitize(?!_address)|__tsan_default_suppressions": "no race may be suppressed",

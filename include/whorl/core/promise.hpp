@@ -56,7 +56,6 @@ class promise_base : public native_promise, public pooled_frame {
     context.newest_frame_size = size;
     return pooled_frame::operator new(size);
   }
-  using pooled_frame::operator delete;
 
   static promise_base& of(void* frame) noexcept {
     return std::coroutine_handle<promise_base>::from_address(frame).promise();
