@@ -1,8 +1,7 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(crawler_gumbo QUIET IMPORTED_TARGET gumbo)
+find_package(LibXml2 QUIET)
 find_package(nlohmann_json 3 QUIET)
-if(NOT TARGET whorl::http OR NOT crawler_gumbo_FOUND OR NOT nlohmann_json_FOUND)
-  message(STATUS "The crawler is left out: it needs whorl::http, gumbo and nlohmann_json")
+if(NOT TARGET whorl::http OR NOT LibXml2_FOUND OR NOT nlohmann_json_FOUND)
+  message(STATUS "The crawler is left out: it needs whorl::http, libxml2 and nlohmann_json")
   return()
 endif()
 
@@ -11,4 +10,4 @@ whorl_add_folders(crawler .)
 whorl_warnings(crawler)
 set_target_properties(crawler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
 target_link_libraries(crawler PRIVATE
-  whorl::http CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::crawler_gumbo)
+  whorl::http CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json LibXml2::LibXml2)

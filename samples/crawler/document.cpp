@@ -1,6 +1,6 @@
 #include "document.hpp"
 
-#include "html_tree.hpp"
+#include "html.hpp"
 #include "text.hpp"
 
 #include <algorithm>
@@ -12,25 +12,20 @@ namespace crawler {
 namespace {
 
 using whorl::http::url;
-using elements = std::span<const GumboElement* const>;
+using elements = std::span<const element>;
 
 constexpr std::string_view replacement_character = "\uFFFD";
 
-std::optional<std::string_view> attribute(const GumboElement& element, const char* name) {
-  const GumboAttribute* const found = gumbo_get_attribute(&element.attributes, name);
-  return found != nullptr ? std::optional<std::string_view>{found->value} : std::nullopt;
-}
-
 std::string charset_in_meta(elements page) {
-  for (const GumboElement* each : page) {
-    if (each->tag != GUMBO_TAG_META) {
+  for (const element& each : page) {
+    if (each.tag != "meta") {
       continue;
     }
     std::string charset;
-    if (const auto label = attribute(*each, "charset")) {
+    if (const auto label = each.attribute("charset")) {
       charset = charset_in("charset=" + std::string{*label});
-    } else if (lower_case(attribute(*each, "http-equiv").value_or("")) == "content-type") {
-      charset = charset_in(attribute(*each, "content").value_or(""));
+    } else if (lower_case(each.attribute("http-equiv").value_or("")) == "content-type") {
+      charset = charset_in(each.attribute("content").value_or(""));
     }
     // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
     if (!charset.empty() && !charset.starts_with("utf-16")) {
@@ -40,13 +35,10 @@ std::string charset_in_meta(elements page) {
   return "utf-8";
 }
 
-std::string title_in(const GumboElement& title) {
+std::string with_single_spaces(std::string_view words) {
   std::string joined;
-  if (title.children.length != 0) {
-    std::string_view words = static_cast<const GumboNode*>(title.children.data[0])->v.text.text;
-    while (!(words = trimmed(words)).empty()) {
-      joined.append(joined.empty() ? "" : " ").append(take_until(words, white_space));
-    }
+  while (!(words = trimmed(words)).empty()) {
+    joined.append(joined.empty() ? "" : " ").append(take_until(words, white_space));
   }
   return joined;
 }
@@ -63,21 +55,20 @@ whorl::result<url> follow(const url& base, std::string_view link, const std::str
 }
 
 document document_in(elements page, url base, const std::string& charset) {
-  const auto declared = std::ranges::find_if(page, [](const GumboElement* each) {
-    return each->tag == GUMBO_TAG_BASE && attribute(*each, "href");
-  });
+  const auto declared = std::ranges::find_if(
+      page, [](const element& each) { return each.tag == "base" && each.attribute("href"); });
   if (declared != page.end()) {
-    base = follow(base, *attribute(**declared, "href"), charset).value_or(base);
+    base = follow(base, *declared->attribute("href"), charset).value_or(base);
   }
   document found;
-  for (const GumboElement* each : page) {
+  for (const element& each : page) {
     std::optional<std::string_view> link;
-    if (each->tag == GUMBO_TAG_A || each->tag == GUMBO_TAG_AREA) {
-      link = attribute(*each, "href");
-    } else if (each->tag == GUMBO_TAG_FRAME || each->tag == GUMBO_TAG_IFRAME) {
-      link = attribute(*each, "src");
-    } else if (each->tag == GUMBO_TAG_TITLE && !found.title) {
-      found.title = title_in(*each);
+    if (each.tag == "a" || each.tag == "area") {
+      link = each.attribute("href");
+    } else if (each.tag == "frame" || each.tag == "iframe") {
+      link = each.attribute("src");
+    } else if (each.tag == "title" && !found.title) {
+      found.title = with_single_spaces(each.text);
     }
     if (link) {
       if (auto target = follow(base, *link, charset)) {
@@ -102,24 +93,27 @@ std::optional<std::string> decoded_by_its_mark(std::string_view bytes) {
   return std::nullopt;
 }
 
-document read_document(std::stop_token stop, std::string bytes, const std::string& content_type,
-                       const url& url) {
+document read_document(std::stop_token stop, const std::string& bytes,
+                       const std::string& content_type, const url& url) {
+  const auto parse = [&](std::string_view text) {
+    return find_elements(text, {"a", "area", "base", "frame", "iframe", "meta", "title"}, stop);
+  };
+  const auto parse_as = [&](const std::string& charset) {
+    return parse(recoded(bytes, charset, "utf-8", replacement_character));
+  };
   // HTML's order: a byte-order mark, the server's word, the page's own.
-  std::pmr::monotonic_buffer_resource memory;
   if (const std::optional<std::string> text = decoded_by_its_mark(bytes)) {
-    return document_in(parse_html(*text, memory, stop), url, "utf-8");
+    return document_in(parse(*text), url, "utf-8");
   }
   std::string charset = charset_in(content_type);
   if (charset.empty()) {
-    const auto page = parse_html(bytes, memory, stop);
+    const std::vector<element> page = parse_as("utf-8");
     charset = charset_in_meta(page);
     if (charset == "utf-8") {
       return document_in(page, url, charset);
     }
-    memory.release();
   }
-  const std::string text = recoded(std::move(bytes), charset, "utf-8", replacement_character);
-  return document_in(parse_html(text, memory, stop), url, charset);
+  return document_in(parse_as(charset), url, charset);
 }
 
 }  // namespace crawler

@@ -15,9 +15,9 @@ struct document {
   std::vector<whorl::http::url> links;
 };
 
-/// Reads a page as a browser would. This may take seconds, and throws as `parse_html` does.
-document read_document(std::stop_token stop, std::string bytes, const std::string& content_type,
-                       const whorl::http::url& url);
+/// This may take seconds, and throws as `find_elements` does.
+document read_document(std::stop_token stop, const std::string& bytes,
+                       const std::string& content_type, const whorl::http::url& url);
 
 /// Text in UTF-8, if it begins with a byte-order mark. The mark is removed.
 std::optional<std::string> decoded_by_its_mark(std::string_view bytes);

@@ -84,9 +84,6 @@ std::string charset_in(std::string_view content_type) {
 
 std::string recoded(std::string text, const std::string& from, const std::string& to,
                     std::string_view substitute) {
-  if (from == to) {
-    return text;
-  }
   const auto converter = open_converter(from, to);
   if (!converter) {
     throw std::system_error{errno, std::generic_category(), "convert " + from + " to " + to};

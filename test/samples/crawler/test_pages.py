@@ -60,9 +60,18 @@ class Pages(unittest.TestCase):
         self.assertEqual(found["/gone"], gone | {"url": site.url + "/gone"})
         self.assertEqual(found["/text"], {"url": site.url + "/text", "status": 200, "title": None, "depth": 1})
 
-    def test_markup_that_breaks_the_parser_does_not_stop_the_crawl(self):
+    def test_a_link_is_found_behind_unclosed_tags_a_null_or_the_end_of_the_page(self):
         pages = {
-            "/assertion": "<table><svg><select><title><select><table>",
+            "/unclosed": "<font>" * 1000 + links("/a"),
+            "/null": "<p>\0</p>" + links("/b"),
+            "/after": "<html><body></body></html>" + links("/c"),
+        }
+        with Site(pages | {"/": links(*pages)}, otherwise="") as site:
+            self.assertCountEqual(site.crawl(), ["/", *pages, "/a", "/b", "/c"])
+
+    def test_hostile_markup_does_not_stop_the_crawl(self):
+        pages = {
+            "/misnested": "<table><svg><select><title><select><table>",
             "/deep": "<span>" * 200_000 + "<title>deep</title>",
         }
         with Site(pages | {"/": links(*pages)}) as site:
