@@ -1,5 +1,7 @@
 #include <whorl/tls/credentials.hpp>
 
+#include <whorl/tls/errc.hpp>
+
 #include "tls/openssl.hpp"
 
 #include <fmt/format.h>
@@ -8,7 +10,7 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <climits>
+#include <fstream>
 
 namespace whorl::tls {
 namespace {
@@ -17,24 +19,50 @@ using detail::openssl_ptr;
 using detail::own_openssl;
 using detail::refuse_credentials;
 
+/// OpenSSL passes in silence over a certificate whose first line is indented, or follows a
+/// byte-order mark, as happens when files are pasted together.
+std::string with_bare_lines(std::string_view text) {
+  constexpr std::string_view margin = " \t\xEF\xBB\xBF";
+  std::string bare;
+  while (!text.empty()) {
+    text.remove_prefix(std::min(text.find_first_not_of(margin), text.size()));
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    bare.append(line).push_back('\n');
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+  }
+  return bare;
+}
+
 struct pem_source {
+  explicit pem_source(std::string_view given, std::string origin = "PEM text")
+      : text{own_openssl(BIO_new(BIO_s_mem()))}, name{std::move(origin)} {
+    if (given.find("-----BEGIN ") == std::string_view::npos) {
+      throw std::system_error{errc::bad_credentials,
+                              fmt::format("read {} (it is not PEM: no line has -----BEGIN)", name)};
+    }
+    const std::string bare = with_bare_lines(given);
+    std::size_t written = 0;
+    if (BIO_write_ex(text.get(), bare.data(), bare.size(), &written) != 1) {
+      throw std::bad_alloc{};
+    }
+    BIO_set_mem_eof_return(text.get(), 0);
+  }
+
   openssl_ptr<BIO> text;
   std::string name;
 };
 
 pem_source open_pem(const std::filesystem::path& path) {
-  openssl_ptr<BIO> text{BIO_new_file(path.c_str(), "re")};
-  if (!text) {
-    const std::error_code code{errno, std::generic_category()};
-    ERR_clear_error();
-    throw std::system_error{code, "open " + path.string()};
+  std::ifstream file{path};
+  std::string text;
+  for (std::string line; std::getline(file, line);) {
+    text.append(line).push_back('\n');
   }
-  return {std::move(text), path.string()};
-}
-
-pem_source view_pem(std::string_view text) {
-  const auto size = static_cast<int>(std::min<std::size_t>(text.size(), INT_MAX));
-  return {own_openssl(BIO_new_mem_buf(text.empty() ? "" : text.data(), size)), "PEM text"};
+  if (!file.eof()) {
+    throw std::system_error{errno, std::generic_category(), "read " + path.string()};
+  }
+  return pem_source{text, path.string()};
 }
 
 /// Without this, OpenSSL would ask at the terminal.
@@ -96,7 +124,7 @@ identity identity::from_files(const std::filesystem::path& chain,
 }
 
 identity identity::from_pem(std::string_view chain, std::string_view key) {
-  return identity{read_identity(view_pem(chain), view_pem(key))};
+  return identity{read_identity(pem_source{chain}, pem_source{key})};
 }
 
 authorities authorities::from_file(const std::filesystem::path& bundle) {
@@ -104,7 +132,7 @@ authorities authorities::from_file(const std::filesystem::path& bundle) {
 }
 
 authorities authorities::from_pem(std::string_view bundle) {
-  return authorities{read_authorities(view_pem(bundle))};
+  return authorities{read_authorities(pem_source{bundle})};
 }
 
 }  // namespace whorl::tls

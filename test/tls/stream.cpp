@@ -214,6 +214,18 @@ TEST_CASE("an authority may be in OpenSSL's trusted form") {
   CHECK_FALSE(two.shake());
 }
 
+TEST_CASE("no certificate of a bundle is lost to a margin, a byte-order mark or its line ends") {
+  meeting two;
+  const std::string line_break = GENERATE("\n    ", "\r\n\t", "\r", "\n\xEF\xBB\xBF");
+  std::string bundle = two.issuer.issue("DNS:unrelated.test").chain;
+  bundle.erase(bundle.rfind("-----BEGIN"));
+  for (const char each : '\n' + two.issuer.root_pem()) {
+    bundle += each == '\n' ? line_break : std::string{each};
+  }
+  two.wants.trusted = tls::authorities::from_pem(bundle);
+  CHECK_FALSE(two.shake());
+}
+
 TEST_CASE("closing cannot hang on a peer that does not read") {
   meeting two;
   REQUIRE_FALSE(two.shake("a.test", 10));
@@ -304,7 +316,8 @@ TEST_CASE("credentials that cannot be used are refused at once, with the cause")
   };
   CHECK(problem_with(one.key + one.chain, one.chain + one.key).empty());
   CHECK(mentions(problem_with(one.chain, issuer.issue("DNS:b.test").key), "is not that of"));
-  CHECK(mentions(problem_with("", one.key), "certificates from " + (folder / "chain").string()));
+  CHECK(mentions(problem_with("", one.key), (folder / "chain").string() + " (it is not PEM"));
+  CHECK(mentions(problem_with(one.key, one.key), "certificates from"));
   CHECK(
       mentions(problem_with(one.chain.substr(0, one.chain.size() - 99), one.key), "certificates"));
   const auto locked =
@@ -312,6 +325,8 @@ TEST_CASE("credentials that cannot be used are refused at once, with the cause")
   CHECK(mentions(problem_with(one.chain, locked.output), "needs a passphrase"));
   CHECK(code_thrown_by([&] { tls::authorities::from_file(folder / "absent"); }) ==
         std::errc::no_such_file_or_directory);
+  CHECK(code_thrown_by([&] { tls::authorities::from_file(folder.path()); }) ==
+        std::errc::is_a_directory);
   CHECK_THROWS_AS(tls::server_context{tls::server_options{}}, usage_error);
 }
 
