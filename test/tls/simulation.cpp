@@ -11,8 +11,8 @@ namespace {
 struct simulated_pair {
   task<std::tuple<tls::stream, tls::stream>> connect() const {
     auto listener = net::tcp_listener::bind("10.0.0.1", 443);
-    auto [near, far] =
-        co_await when_all(net::tcp_stream::connect("10.0.0.1", 443), listener.accept());
+    auto ends = co_await when_all(net::tcp_stream::connect("10.0.0.1", 443), listener.accept());
+    auto& [near, far] = ends;
     co_return co_await when_all(tls::connect(std::move(near), "a.test", asking),
                                 tls::accept(std::move(far), serving));
   }
@@ -26,7 +26,8 @@ TEST_CASE("TLS delivers every byte over a simulated network that splits and dela
   const simulated_pair two;
   const std::string text = patterned(40'000);
   const auto exchange = [&]() -> task<> {
-    auto [client, server] = co_await two.connect();
+    auto ends = co_await two.connect();
+    auto& [client, server] = ends;
     const auto heard =
         co_await when_all(read_to_end(server), read_to_end(client), send_and_finish(client, text),
                           send_and_finish(server, text));
@@ -44,7 +45,8 @@ TEST_CASE("a TLS write that is cancelled at any point can be taken up where it s
     co_await send_and_finish(client, std::string_view{text}.substr(taken));
   };
   const auto exchange = [&]() -> task<> {
-    auto [client, server] = co_await two.connect();
+    auto ends = co_await two.connect();
+    auto& [client, server] = ends;
     const auto heard = co_await when_all(read_to_end(server), send(client));
     CHECK((std::get<0>(heard) == text));
   };
