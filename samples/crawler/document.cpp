@@ -4,7 +4,6 @@
 #include "text.hpp"
 
 #include <algorithm>
-#include <array>
 #include <span>
 #include <utility>
 
@@ -13,8 +12,6 @@ namespace {
 
 using whorl::http::url;
 using elements = std::span<const element>;
-
-constexpr std::string_view replacement_character = "\uFFFD";
 
 std::string charset_in_meta(elements page) {
   for (const element& each : page) {
@@ -80,18 +77,6 @@ document document_in(elements page, url base, const std::string& charset) {
 }
 
 }  // namespace
-
-std::optional<std::string> decoded_by_its_mark(std::string_view bytes) {
-  constexpr std::array<std::pair<std::string_view, const char*>, 3> marks{
-      {{"\xEF\xBB\xBF", "utf-8"}, {"\xFF\xFE", "utf-16le"}, {"\xFE\xFF", "utf-16be"}}};
-  for (const auto& [mark, charset] : marks) {
-    if (bytes.starts_with(mark)) {
-      return recoded(std::string{bytes.substr(mark.size())}, charset, "utf-8",
-                     replacement_character);
-    }
-  }
-  return std::nullopt;
-}
 
 document read_document(std::stop_token stop, const std::string& bytes,
                        const std::string& content_type, const url& url) {

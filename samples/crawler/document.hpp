@@ -19,7 +19,4 @@ struct document {
 document read_document(std::stop_token stop, const std::string& bytes,
                        const std::string& content_type, const whorl::http::url& url);
 
-/// Text in UTF-8, if it begins with a byte-order mark. The mark is removed.
-std::optional<std::string> decoded_by_its_mark(std::string_view bytes);
-
 }  // namespace crawler

@@ -1,6 +1,6 @@
 #include "host.hpp"
 
-#include "document.hpp"
+#include "text.hpp"
 
 #include <fmt/format.h>
 

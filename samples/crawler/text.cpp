@@ -12,6 +12,7 @@
 #include <map>
 #include <memory>
 #include <system_error>
+#include <utility>
 
 namespace crawler {
 namespace {
@@ -105,6 +106,18 @@ std::string recoded(std::string text, const std::string& from, const std::string
     }
   }
   return converted;
+}
+
+std::optional<std::string> decoded_by_its_mark(std::string_view bytes) {
+  constexpr std::array<std::pair<std::string_view, const char*>, 3> marks{
+      {{"\xEF\xBB\xBF", "utf-8"}, {"\xFF\xFE", "utf-16le"}, {"\xFE\xFF", "utf-16be"}}};
+  for (const auto& [mark, charset] : marks) {
+    if (bytes.starts_with(mark)) {
+      return recoded(std::string{bytes.substr(mark.size())}, charset, "utf-8",
+                     replacement_character);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace crawler

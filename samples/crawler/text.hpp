@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace crawler {
 
 inline constexpr std::string_view white_space = " \t\n\f\r";
+inline constexpr std::string_view replacement_character = "\uFFFD";
 
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
@@ -23,5 +25,8 @@ std::string charset_in(std::string_view content_type);
 /// Converts between charsets. What cannot be converted becomes `substitute`, a byte at a time.
 std::string recoded(std::string text, const std::string& from, const std::string& to,
                     std::string_view substitute);
+
+/// Text in UTF-8, if it begins with a byte-order mark. The mark is removed.
+std::optional<std::string> decoded_by_its_mark(std::string_view bytes);
 
 }  // namespace crawler
