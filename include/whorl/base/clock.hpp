@@ -13,6 +13,7 @@ struct clock {
   using time_point = std::chrono::steady_clock::time_point;
   static constexpr bool is_steady = true;
 
+  /// Any thread may call it.
   static time_point now() noexcept;
 };
 
