@@ -1,7 +1,7 @@
 #pragma once
 
+#include <whorl/core/eager_awaiter.hpp>
 #include <whorl/io/byte_queue.hpp>
-#include <whorl/io/eager_awaiter.hpp>
 #include <whorl/io/errc.hpp>
 #include <whorl/io/stream.hpp>
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <whorl/core/eager_awaiter.hpp>
 #include <whorl/io/byte_queue.hpp>
 #include <whorl/io/byte_sink.hpp>
-#include <whorl/io/eager_awaiter.hpp>
 #include <whorl/io/write_record.hpp>
 #include <whorl/sync/biased_lock.hpp>
 #include <whorl/sync/mutex.hpp>

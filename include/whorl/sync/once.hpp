@@ -2,6 +2,7 @@
 
 #include <whorl/base/moved.hpp>
 #include <whorl/base/stored.hpp>
+#include <whorl/core/eager_awaiter.hpp>
 #include <whorl/core/fallible.hpp>
 #include <whorl/scope/when_all.hpp>
 #include <whorl/sync/mutex.hpp>
@@ -28,9 +29,13 @@ class once {
   /// over with its own `compute`.
   template <class Compute>
     requires async_function<detail::owned_t<Compute>&>
-  fallible<reference> get(Compute&& compute) {
+  [[nodiscard]] auto get(Compute&& compute) {
     detail::refuse_fragile_temporaries<Compute>();
-    return share<detail::owned_t<Compute>>(detail::pass<Compute>(compute));
+    auto is_there = [this](auto& /*nothing*/) { return has_value(); };
+    auto provide = [this, owned = detail::pass<Compute>(compute)]() mutable {
+      return share(std::move(owned));
+    };
+    return get_awaiter{*this, detail::eagerly<void>(is_there, std::move(provide))};
   }
 
   /// Whether the value is there. Acquire: whoever sees true sees the value.
@@ -39,32 +44,55 @@ class once {
   }
 
  private:
+  /// Gives the value once `Wait` has ended well.
+  template <class Wait>
+  class get_awaiter : public Wait {
+   public:
+    get_awaiter(once& owner, Wait wait) : Wait{std::move(wait)}, owner_{&owner} {}
+
+    outcome<reference> await_outcome() {
+      outcome<> waited = Wait::await_outcome();
+      if constexpr (std::is_void_v<T>) {
+        return waited;
+      } else {
+        return waited ? outcome<reference>{*owner_->value_}
+                      : outcome<reference>{waited.take_error()};
+      }
+    }
+
+    reference await_resume() {
+      Wait::await_resume();
+      return static_cast<reference>(*owner_->value_);
+    }
+
+   private:
+    once* owner_;
+  };
+
   template <class Compute>
-  fallible<reference> share(Compute compute) {
-    if (!has_value()) {
-      // Relaxed: it changes only under the mutex, where it is read again.
-      const std::uint64_t failures_before = failures_.load(std::memory_order_relaxed);
-      outcome<mutex::guard> turn = co_await attempt(computing_.lock());
-      if (!turn) {
-        co_return turn.take_error();
-      }
-      if (!has_value() && failures_.load(std::memory_order_relaxed) != failures_before) {
-        co_return last_failure_.share();
-      }
-      if (!has_value()) {
-        auto computed = co_await attempt(std::invoke(compute));
-        if (!computed) {
-          co_return remember(computed.take_error());
-        }
-        value_.emplace(std::move(*computed));
-        has_value_.store(true, std::memory_order_release);
-      }
-    }
-    if constexpr (std::is_void_v<T>) {
+  fallible<> share(Compute compute) {
+    if (has_value()) {
       co_return {};
-    } else {
-      co_return *value_;
     }
+    // Relaxed: it changes only under the mutex, where it is read again.
+    const std::uint64_t failures_before = failures_.load(std::memory_order_relaxed);
+    outcome<mutex::guard> turn = co_await attempt(computing_.lock());
+    if (!turn) {
+      co_return turn.take_error();
+    }
+    if (has_value()) {
+      co_return {};
+    }
+    if (failures_.load(std::memory_order_relaxed) != failures_before) {
+      co_return last_failure_.share();
+    }
+    auto computed = co_await attempt(std::invoke(compute));
+    if (!computed) {
+      co_return remember(computed.take_error());
+    }
+    value_.emplace(std::move(*computed));
+    has_value_.store(true, std::memory_order_release);
+    co_return {};
   }
 
   failure remember(failure why) noexcept {

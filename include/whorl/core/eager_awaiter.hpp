@@ -8,13 +8,13 @@
 
 namespace whorl::detail {
 
-/// An operation that usually completes from a buffer, and makes a coroutine only when it cannot.
+/// An operation that usually completes at once, and makes a coroutine only when it cannot.
 /// `quick(value)` gives true if it has done the job. `slow()` gives a `fallible<T>` that does it
 /// regardless, and must look for cancellation first, since that is one reason to call it.
 template <class T, class Quick, class Slow>
 class [[nodiscard]] eager_awaiter : public native_awaiter {
  public:
-  eager_awaiter(Quick quick, Slow slow) noexcept : quick_{quick}, slow_{slow} {}
+  eager_awaiter(Quick quick, Slow slow) : quick_{std::move(quick)}, slow_{std::move(slow)} {}
 
   [[gnu::always_inline]] bool await_ready() { return !context.needs_attention() && quick_(value_); }
 
@@ -49,8 +49,8 @@ class [[nodiscard]] eager_awaiter : public native_awaiter {
 };
 
 template <class T, class Quick, class Slow>
-eager_awaiter<T, Quick, Slow> eagerly(Quick quick, Slow slow) noexcept {
-  return {quick, slow};
+eager_awaiter<T, Quick, Slow> eagerly(Quick quick, Slow slow) {
+  return {std::move(quick), std::move(slow)};
 }
 
 }  // namespace whorl::detail
