@@ -20,7 +20,16 @@ struct local_binding {
 };
 
 /// The running task's innermost value for `key`, or null.
-const void* find_local(const void* key) noexcept;
+inline const void* find_local(const void* key) noexcept {
+  if (context.current == nullptr) {
+    return nullptr;
+  }
+  const local_binding* binding = context.current->parent().inherited().locals;
+  while (binding != nullptr && binding->key != key) {
+    binding = binding->outer;
+  }
+  return binding != nullptr ? binding->value : nullptr;
+}
 
 }  // namespace detail
 
@@ -35,6 +44,7 @@ class task_local {
 
   /// Awaits `operand` with this name bound to `value`, and gives or throws what it does. Forks and
   /// scopes opened inside inherit the value; a task spawned in an outer scope has that scope's.
+  /// Cancelling it cancels `operand`.
   template <std::convertible_to<T> Value = T, awaitable Operand>
   auto with(Value&& value, Operand&& operand) const {
     detail::refuse_fragile_temporaries<Value, Operand>();
