@@ -103,9 +103,6 @@ class channel {
   [[nodiscard]] std::size_t capacity() const noexcept { return state_->capacity; }
 
  private:
-  template <class>
-  friend class oneshot_receiver;
-
   std::shared_ptr<detail::channel_state<T>> state_;
 };
 
