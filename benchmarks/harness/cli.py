@@ -20,7 +20,7 @@ from .process import Failure
 from .runner import Runner, build
 from .store import Store
 from .tables import TABLES
-from .variants import CLANG, EVERY_VARIANT, VARIANTS, Variant
+from .variants import CLANG, EVERY_VARIANT, VARIANTS, WITH_CLANG, Variant
 
 PRESETS = {"gcc": "release", "clang": "clang"}
 RESULTS = ROOT / "build/results"
@@ -64,7 +64,14 @@ def _parser() -> argparse.ArgumentParser:
     add("rows", nargs="*", metavar="TABLE[/ROW]", help="rows whose name starts so (default: all)")
     add("--list", action="store_true", help="print the rows' names, and run nothing")
     add("--only", metavar="A,B", type=lambda text: text.split(","), help="these contenders alone")
-    add("--peer", metavar="NAME=PATH", type=_guest, action="append", default=[], help="one more")
+    add(
+        "--peer",
+        metavar="NAME=PATH",
+        type=_guest,
+        action="append",
+        default=[],
+        help=f"one more contender; NAME{WITH_CLANG}=PATH adds its build with clang",
+    )
     add("--fact", metavar="NAME=TEXT", type=_fact, action="append", default=[], help="to record")
     add(
         "--vary",
@@ -114,13 +121,23 @@ def _select_contenders(args, preset: Preset, tables: list[Table]) -> list[Conten
     return [each for name, each in known.items() if name in needed and name in (args.only or known)]
 
 
+def _select_guests(args) -> list[Contender]:
+    """Where clang builds everything, a guest's second build takes the place of its first."""
+    if args.compiler != "clang":
+        return args.peer
+    seconds_last = sorted(args.peer, key=lambda guest: guest.name.endswith(WITH_CLANG))
+    by_name = {guest.name.removesuffix(WITH_CLANG): guest for guest in seconds_last}
+    return [replace(guest, name=name) for name, guest in by_name.items()]
+
+
 def _measure(args, tables: list[Table], store: Store) -> bool:
     """Adds to `store`, and saves it after each table. Gives whether all went well."""
     preset = Preset(PRESETS[args.compiler])
     contenders = _select_contenders(args, preset, tables)
     variants = _select_variants(args, tables)
     presets = [preset]
-    if CLANG in variants:
+    has_clang_rows = any(row.with_clang for table in tables for row in table.rows)
+    if CLANG in variants or (has_clang_rows and args.compiler != "clang" and not args.quick):
         presets.append(Preset(PRESETS["clang"]))
         contenders.append(whorl(presets[-1], CLANG.contender))
 
@@ -130,13 +147,14 @@ def _measure(args, tables: list[Table], store: Store) -> bool:
     unbuilt = {} if args.no_build else build([*contenders, *tools])
     for name, failure in unbuilt.items():
         print(f"{name} could not be built, and is left out: {failure}\n", file=sys.stderr)
-    if unbuilt.keys() & {"whorl", *(tool.name for tool in tools)}:
+    if unbuilt.keys() & {"whorl", CLANG.contender, *(tool.name for tool in tools)}:
         raise Failure("nothing was run")
     contenders = [each for each in contenders if each.name not in unbuilt]
 
-    guests = {guest.name: "given with `--peer`" for guest in args.peer}
-    store.add_facts(report.conditions(presets, contenders, args.rounds) | guests | dict(args.fact))
-    runner = Runner(contenders, 1 if args.quick else args.rounds, args.peer, variants)
+    guests = _select_guests(args)
+    named = {guest.name.removesuffix(WITH_CLANG): "given with `--peer`" for guest in guests}
+    store.add_facts(report.conditions(presets, contenders, args.rounds) | named | dict(args.fact))
+    runner = Runner(contenders, 1 if args.quick else args.rounds, guests, variants)
     outcomes = []
     with tempfile.TemporaryDirectory(prefix="files-", dir=args.output) as folder:
         setting = Setting(Path(folder).resolve(), preset.program("echo_load"), args.quick)

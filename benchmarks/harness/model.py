@@ -85,6 +85,7 @@ class Row:
     peers: tuple[str, ...] | None = None  # If fewer than the table's.
     variants: tuple[Variant, ...] | None = None  # If other than the table's.
     own_job: Job | None = None  # Another way of writing it, which whorl runs in place of `job`.
+    with_clang: bool = False  # Whether contenders run their second build, if they have one.
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from .contenders import Contender, Preset, output_of
 from .process import Failure
 from .results import RowResult, TableResult, compared
 from .store import Facts
-from .variants import TENFOLD, VARIANTS
+from .variants import TENFOLD, VARIANTS, WITH_CLANG
 
 LEGEND = """\
 Figures are medians, ± half the range if there were several runs. *Lead* is how many times better whorl is than
@@ -37,10 +37,10 @@ def conditions(presets: Iterable[Preset], contenders: Iterable[Contender], round
         "processor": f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores",
         "kernel": f"Linux {platform.release().partition('-')[0]}",
         "rounds": str(rounds),
-        **dict(zip(("C++ compiler", "C++ compiler of the variant"), compilers)),
+        **dict(zip(("C++ compiler", "second C++ compiler"), compilers)),
     }
     for contender in contenders:
-        if contender.version and contender.name not in VARIANTS:
+        if contender.version and not contender.name.endswith(WITH_CLANG):
             with suppress(Failure):
                 facts[contender.name] = output_of(contender.version).splitlines()[0]
     return facts

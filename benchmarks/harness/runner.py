@@ -11,7 +11,7 @@ from .model import Row, Table
 from .process import Failure
 from .progress import Progress
 from .results import RowResult, Runs, TableResult
-from .variants import Variant
+from .variants import WITH_CLANG, Variant
 
 
 def build(contenders: Sequence[Contender]) -> dict[str, Failure]:
@@ -62,12 +62,12 @@ class Runner:
         self,
         contenders: Iterable[Contender],
         rounds: int,
-        guests: Iterable[Contender] = (),
+        guests: Sequence[Contender] = (),
         variants: Iterable[Variant] = (),
     ):
         """`guests` join every row whose workload they know. Only these `variants` are run."""
-        self._guests = list(guests)
-        self._contenders = {each.name: each for each in [*contenders, *self._guests]}
+        self._guests = [each for each in guests if not each.name.endswith(WITH_CLANG)]
+        self._contenders = {each.name: each for each in [*contenders, *guests]}
         self._variants = list(variants)
         self._rounds = rounds
 
@@ -98,10 +98,14 @@ class Runner:
     def _columns(self, table: Table, row: Row) -> dict[str, Entry]:
         own = row.own_job or row.job
         guests = [guest.name for guest in self._guests if guest.has(row.job.workload)]
-        columns = {"whorl": Entry("whorl", own)}
-        columns |= {name: Entry(name, row.job) for name in (*table.peers_of(row), *guests)}
+        jobs = {"whorl": own} | dict.fromkeys([*table.peers_of(row), *guests], row.job)
+        columns = {name: Entry(self._build_of(name, row), job) for name, job in jobs.items()}
         columns |= {v.name: _varied(v, own) for v in table.variants_of(row) if v in self._variants}
         return {name: e for name, e in columns.items() if e.contender in self._contenders}
+
+    def _build_of(self, name: str, row: Row) -> str:
+        second = name + WITH_CLANG
+        return second if row.with_clang and second in self._contenders else name
 
     def _interleave(
         self, heat: dict[Entry, str], setting: Setting, progress: Progress

@@ -74,6 +74,13 @@ class Rows(unittest.TestCase):
         self.assertEqual((plain.lead, ready.lead), (1, 4))
         self.assertIs(plain.runs["go"], ready.runs["go"])
 
+    def test_a_second_build_runs_only_in_the_rows_for_clang(self):
+        seconds = {"whorl": 2, "whorl:clang": 1, "guest": 6, "guest:clang": 5}
+        *ours, guest, second = (scripted(n, f"print('result=7 seconds={s}')") for n, s in seconds.items())
+        rows = ROW, replace(ROW, name="clang", with_clang=True)
+        results = results_of(Runner(ours, 1, [guest, second]), *rows)
+        self.assertEqual([(r.lead, r.best_peer) for r in results], [(3, "guest"), (5, "guest")])
+
     def test_growth_is_that_of_one_item_and_a_variant_is_no_peer(self):
         squared = scripted("whorl", "n = int(sys.argv[3]); print(f'result={n} seconds={n * n}')")
         [result] = results_of(Runner([squared], 1, variants=[TENFOLD]), ROW)

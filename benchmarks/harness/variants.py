@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 
 from .jobs import Job
 
+# It ends the name of a contender's second build.
+WITH_CLANG = ":clang"
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -17,7 +20,7 @@ class Variant:
 ONE_WORKER = Variant("workers-1", "1 worker", lambda job: replace(job, workers=1))
 EIGHT_WORKERS = Variant("workers-8", "8 workers", lambda job: replace(job, workers=8))
 EPOLL = Variant("epoll", "epoll", lambda job: replace(job, environment={"WHORL_BACKEND": "epoll"}))
-CLANG = Variant("clang", "clang", contender="clang")
+CLANG = Variant("clang", "clang", contender="whorl" + WITH_CLANG)
 TENFOLD = Variant(
     "tenfold", "10× the size", lambda job: replace(job, size=job.tenfold_size or job.size * 10)
 )

@@ -24,7 +24,7 @@ std::uint64_t total_of(const std::vector<std::uint64_t>& values, auto function) 
 }  // namespace
 
 map_batch::map_batch(std::uint64_t size, shape form)
-    : rounds{rounds_for(size, form == shape::skewed ? 10'000'000 : 50'000'000)},
+    : rounds{rounds_for(size, form == shape::skewed ? 20'000'000 : 200'000'000)},
       work{form == shape::skewed ? size - size / 64 : size},
       input(size),
       output(size, 1) {

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from ..jobs import Program
 from ..model import MILLISECONDS, Row, Table, Times
-from ..variants import CLANG, EVERY_VARIANT, TENFOLD, all_but
+from ..variants import CLANG, TENFOLD, all_but
 
 QUEENS = {8: 92, 14: 365_596}
 
@@ -19,36 +19,43 @@ def _rows(job: Program, title: str):
     yield Row(job.workload, title, job, MILLISECONDS, (Times(1.3, "libfork"), Times(1)))
     yield Row(
         f"{job.workload}-ready",
-        f"{title}, whorl's leaves as ready values",
+        f"{title}, ready leaves",
         job,
         MILLISECONDS,
         (Times(2, "libfork"),),
-        variants=(CLANG,),
+        variants=(),
         own_job=replace(job, workload=f"{job.workload}_ready"),
     )
+
+
+def _with_clang(row: Row) -> Row:
+    name, title = f"{row.name}-clang", f"{row.title}, with clang"
+    return replace(row, name=name, title=title, peers=(), variants=(), with_clang=True)
 
 
 _fib = Program("fib", 2, 36, 20, _fibonacci, items=lambda n: _fibonacci(n + 1), tenfold_size=41)
 _skynet = Program("skynet", 2, 10**8, 10**4, lambda leaves: leaves * (leaves - 1) // 2)
 
+ROWS = (
+    *_rows(_fib, "fib(36)"),
+    *_rows(_skynet, "skynet, 100M leaves"),
+    Row(
+        "queens",
+        "14 queens",
+        Program("queens", 2, 14, 8, QUEENS.get),
+        MILLISECONDS,
+        (Times(1, "libfork"), Times(1)),
+        variants=all_but(CLANG, TENFOLD),  # A larger board makes each task dearer.
+    ),
+)
+
 TABLE = Table(
     "fork-join",
     "Fork-join with no cut-off, on two workers",
     peers=("tbb",),
-    rows=(
-        *_rows(_fib, "fib(36)"),
-        *_rows(_skynet, "skynet, 100M leaves"),
-        Row(
-            "queens",
-            "14 queens",
-            Program("queens", 2, 14, 8, QUEENS.get),
-            MILLISECONDS,
-            (Times(1, "libfork"), Times(1)),
-            variants=all_but(TENFOLD),  # A larger board makes each task dearer.
-        ),
-    ),
-    variants=EVERY_VARIANT,
+    rows=(*ROWS, *map(_with_clang, ROWS)),
+    variants=all_but(CLANG),
     note="""\
-With ready values, a leaf is not a task. That is a different way of writing the workload, and it is
-set beside the peers' plain `fib` and `skynet`. They too could check for leaves by hand, and gain.""",
+With *ready leaves*, whorl's leaves are values and not tasks. That is a different way of writing the
+workload, set beside the peers' plain `fib` and `skynet`; they too could check for leaves by hand.""",
 )

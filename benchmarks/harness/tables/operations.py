@@ -25,6 +25,12 @@ def _once(row: Row, name: str) -> Row:
     return replace(row, name=name, variants=())
 
 
+def _written_as(workload: str, remark: str, row: Row) -> Row:
+    """Another way for whorl to do the work of `row`, beside the same runs of the peers."""
+    name, own_job = row.name.replace(row.job.workload, workload), replace(row.job, workload=workload)
+    return replace(row, name=name, title=f"{row.title}, {remark}", own_job=own_job)
+
+
 def _sum_below(size: int) -> int:
     return size * (size - 1) // 2
 
@@ -45,12 +51,15 @@ TASKS = (
     _row("callback", "from_callback, called at once", 200_000),
 )
 
+_CANCEL = tuple(_rows("cancel", "Cancel a sleeping task, of 100,000", 100_000, "go tokio"))
+
 SCOPES = (
     *_rows("join", "when_all of two that yield", 100_000, "go tokio"),
     *_rows("scope", "Open a scope, spawn a task and await it", 100_000, "go tokio"),
     *_rows("race", "race of a sleep and a yield", 40_000, "go tokio"),
     _row("first_ok", "first_ok of the same", 40_000),
-    *_rows("cancel", "Cancel a sleeping task, of 100,000", 100_000, "go tokio"),
+    *_CANCEL,
+    *(_written_as("cancel_attempt", "without a throw", row) for row in _CANCEL),
     *_rows("cancel_one", "Spawn a sleeper, cancel it and await it", 10_000, "go tokio"),
     _row("supervise", "A supervised task that throws", 20_000, "go"),
     *_rows("for_each", "for_each, 16 at a time, each yielding", 400_000, "go tokio"),
