@@ -27,16 +27,8 @@ std::size_t semaphore::available() const noexcept {
 }
 
 void semaphore::refuse_excess(std::size_t count) const {
-  if (count > total_) {
-    detail::throw_usage_error(
-        fmt::format("asked for {} permits of a semaphore that has only {}", count, total_));
-  }
-}
-
-void semaphore::give_back(std::size_t count) noexcept {
-  wait_lock::guard held{lock_};
-  available_ += count;
-  waiters_.serve(held);
+  detail::throw_usage_error(
+      fmt::format("asked for {} permits of a semaphore that has only {}", count, total_));
 }
 
 }  // namespace whorl

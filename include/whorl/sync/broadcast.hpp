@@ -5,7 +5,7 @@
 #include <whorl/base/quantity.hpp>
 #include <whorl/base/result.hpp>
 #include <whorl/sync/broadcast_state.hpp>
-#include <whorl/sync/queued_operation.hpp>
+#include <whorl/sync/direct_operation.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -54,7 +54,7 @@ class broadcast {
   template <detail::sendable_as<T> Value = T>
   result<> try_send(Value&& value) const {
     return detail::try_deliver<T>(std::forward<Value>(value), [this](T& offered) {
-      box wrapping = std::make_shared<std::optional<T>>();
+      box wrapping = box::with_room();
       wait_lock::guard held{state_->lock};
       return state_->offer(offered, wrapping, held);
     });
@@ -101,7 +101,7 @@ class broadcast<T>::reader {
     {
       wait_lock::guard held{source().lock};
       value = state_->take(place_, held);
-      if (value == nullptr) {
+      if (!value) {
         return result<T>{detail::why_not_now(state_->is_closed)};
       }
     }
@@ -137,7 +137,7 @@ class broadcast<T>::reader {
       end = state_->end();
     }
     // What was sent to this reader is dropped one value at a time, outside the lock.
-    for (box dropped;; dropped = nullptr) {
+    for (box dropped;; dropped = {}) {
       wait_lock::guard held{state_->lock};
       if (std::max(place_.next, state_->start()) >= end) {
         return;
@@ -151,15 +151,18 @@ class broadcast<T>::reader {
 };
 
 template <class T>
-class broadcast<T>::send_operation final : public queued_operation<> {
+class broadcast<T>::send_operation final : public detail::direct_operation<send_operation> {
  public:
   template <class Value>
   send_operation(state& to, Value&& value)
-      : queued_operation{to.senders},
+      : send_operation::direct_operation{to.senders},
         state_{&to},
         parcel_{std::in_place, std::forward<Value>(value)} {}
 
  private:
+  friend detail::direct_operation<send_operation>;
+  friend queued_operation<>;
+
   bool try_complete(wait_lock::guard& held) noexcept override {
     ended_ = state_->offer(parcel_.contents(), wrapping_, held);
     return ended_ != detail::delivery::full;
@@ -169,21 +172,25 @@ class broadcast<T>::send_operation final : public queued_operation<> {
   outcome<> finish() override { return detail::outcome_of(ended_); }
 
   state* state_;
-  box wrapping_ = std::make_shared<std::optional<T>>();
+  box wrapping_ = box::with_room();
   detail::parcel<T> parcel_;
   detail::delivery ended_ = detail::delivery::full;
 };
 
 template <class T>
-class broadcast<T>::receive_operation final : public queued_operation<std::optional<T>> {
+class broadcast<T>::receive_operation final
+    : public detail::direct_operation<receive_operation, std::optional<T>> {
  public:
   receive_operation(state& from, bookmark& place) noexcept
-      : queued_operation<std::optional<T>>{from.readers}, state_{&from}, place_{&place} {}
+      : receive_operation::direct_operation{from.readers}, state_{&from}, place_{&place} {}
 
  private:
+  friend detail::direct_operation<receive_operation, std::optional<T>>;
+  friend queued_operation<std::optional<T>>;
+
   bool try_complete(wait_lock::guard& held) noexcept override {
     value_ = state_->take(*place_, held);
-    return value_ != nullptr || state_->is_closed;
+    return value_ || state_->is_closed;
   }
   [[nodiscard]] bool is_ready() const noexcept override {
     return place_->next != state_->end() || !place_->returned.empty() || state_->is_closed;

@@ -6,15 +6,14 @@
 // destroyed under the lock. Senders wait only while the log is full, and readers only at its end.
 
 #include <whorl/sync/parcel.hpp>
+#include <whorl/sync/shared_value.hpp>
 #include <whorl/sync/wait_queue.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <memory>
 #include <new>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -33,7 +32,7 @@ template <class T>
 class broadcast_state {
  public:
   /// Made empty before a send, so that the value stays with the sender until it is accepted.
-  using box = std::shared_ptr<std::optional<T>>;
+  using box = shared_value<T>;
 
   /// A reader's place in the log.
   struct bookmark {
@@ -62,13 +61,13 @@ class broadcast_state {
       return delivery::full;
     }
     try {
-      log_.push_back({wrapping, reader_count});
+      log_.push_back({{}, reader_count});
     } catch (const std::bad_alloc&) {
       return delivery::out_of_memory;
     }
-    wrapping->emplace(std::move(value));
-    if (reader_count == 0) {
-      log_.back().value = nullptr;
+    wrapping.fill(std::move(value));
+    if (reader_count != 0) {
+      log_.back().value = std::move(wrapping);
     }
     if (log_.size() > capacity_) {
       wrapping = std::move(log_.front().value);
@@ -87,7 +86,7 @@ class broadcast_state {
     return ended;
   }
 
-  /// The message at `place`, or null at the end of the log.
+  /// The message at `place`, or nothing at the end of the log.
   box advance(bookmark& place) noexcept {
     if (!place.returned.empty()) [[unlikely]] {
       box oldest = std::move(place.returned.front());
@@ -98,7 +97,7 @@ class broadcast_state {
       place.missed += start_ - std::exchange(place.next, start_);
     }
     if (place.next == end()) {
-      return nullptr;
+      return {};
     }
     message& next = log_[place.next++ - start_];
     box value = --next.unread == 0 ? std::move(next.value) : next.value;
@@ -118,7 +117,7 @@ class broadcast_state {
   /// A copy of a message that was taken at `place`. If copying throws, the message goes back.
   T copy_out(const box& taken, bookmark& place) {
     try {
-      return std::as_const(**taken);
+      return *taken;
     } catch (...) {
       wait_lock::guard held{lock};
       ++place.missed;  // Stays so if there is no memory even for this.

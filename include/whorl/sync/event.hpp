@@ -1,6 +1,6 @@
 #pragma once
 
-#include <whorl/sync/queued_operation.hpp>
+#include <whorl/sync/direct_operation.hpp>
 
 namespace whorl {
 
@@ -28,12 +28,14 @@ class event {
   wait_queue waiters_{lock_, "an event"};
 };
 
-class event::wait_operation final : public queued_operation<> {
+class event::wait_operation final : public detail::direct_operation<wait_operation> {
  public:
   explicit wait_operation(event& awaited) noexcept
-      : queued_operation{awaited.waiters_}, event_{&awaited} {}
+      : direct_operation{awaited.waiters_}, event_{&awaited} {}
 
  private:
+  friend direct_operation;
+
   [[nodiscard]] bool is_ready() const noexcept override { return event_->is_set_; }
   outcome<> finish() override { return {}; }
 

@@ -6,8 +6,8 @@
 #include <whorl/base/contract.hpp>
 #include <whorl/base/result.hpp>
 #include <whorl/core/frame_pool.hpp>
+#include <whorl/sync/direct_operation.hpp>
 #include <whorl/sync/parcel.hpp>
-#include <whorl/sync/queued_operation.hpp>
 
 #include <memory>
 #include <optional>
@@ -62,12 +62,14 @@ oneshot_state<T>& state_of(const oneshot_end<T>& end) {
 }
 
 template <class T>
-class oneshot_operation final : public queued_operation<T> {
+class oneshot_operation final : public direct_operation<oneshot_operation<T>, T> {
  public:
   explicit oneshot_operation(oneshot_state<T>& from) noexcept
-      : queued_operation<T>{from.receivers}, state_{&from} {}
+      : oneshot_operation::direct_operation{from.receivers}, state_{&from} {}
 
  private:
+  friend direct_operation<oneshot_operation, T>;
+
   [[nodiscard]] bool is_ready() const noexcept override { return state_->is_closed; }
   void complete() noexcept override { state_->take(received_); }
 

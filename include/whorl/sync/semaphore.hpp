@@ -1,7 +1,7 @@
 #pragma once
 
 #include <whorl/base/quantity.hpp>
-#include <whorl/sync/queued_operation.hpp>
+#include <whorl/sync/direct_operation.hpp>
 
 #include <cstddef>
 #include <optional>
@@ -37,8 +37,13 @@ class semaphore {
   semaphore(std::size_t permits, const char* name) noexcept
       : total_{permits}, available_{permits}, waiters_{lock_, name} {}
 
-  void refuse_excess(std::size_t count) const;
-  void give_back(std::size_t count) noexcept;
+  [[noreturn]] void refuse_excess(std::size_t count) const;
+
+  void give_back(std::size_t count) noexcept {
+    wait_lock::guard held{lock_};
+    available_ += count;
+    waiters_.serve(held);
+  }
 
   mutable wait_lock lock_;
   std::size_t total_;
@@ -71,6 +76,7 @@ class [[nodiscard]] semaphore::guard {
 
  private:
   friend class semaphore;
+  friend class shared_mutex;
 
   guard(semaphore& owner, std::size_t count) noexcept : owner_{&owner}, count_{count} {}
 
@@ -78,12 +84,14 @@ class [[nodiscard]] semaphore::guard {
   std::size_t count_ = 0;
 };
 
-class [[gnu::warn_unused]] semaphore::acquire_operation final : public queued_operation<guard> {
+class [[gnu::warn_unused]] semaphore::acquire_operation final
+    : public detail::direct_operation<acquire_operation, guard> {
  private:
   friend class semaphore;
+  friend direct_operation;
 
   acquire_operation(semaphore& owner, std::size_t count) noexcept
-      : queued_operation{owner.waiters_}, owner_{&owner}, count_{count} {}
+      : direct_operation{owner.waiters_}, owner_{&owner}, count_{count} {}
 
   [[nodiscard]] bool is_ready() const noexcept override { return owner_->available_ >= count_; }
   void complete() noexcept override { owner_->available_ -= count_; }
@@ -94,7 +102,9 @@ class [[gnu::warn_unused]] semaphore::acquire_operation final : public queued_op
 };
 
 inline semaphore::acquire_operation semaphore::acquire(quantity count) {
-  refuse_excess(count);
+  if (count > total_) [[unlikely]] {
+    refuse_excess(count);
+  }
   return {*this, count};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <whorl/base/quantity.hpp>
-#include <whorl/sync/queued_operation.hpp>
+#include <whorl/sync/direct_operation.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -50,12 +50,14 @@ class wait_group {
   wait_queue waiters_;
 };
 
-class wait_group::wait_operation final : public queued_operation<> {
+class wait_group::wait_operation final : public detail::direct_operation<wait_operation> {
  public:
   explicit wait_operation(wait_group& group) noexcept
-      : queued_operation{group.waiters_}, group_{&group} {}
+      : direct_operation{group.waiters_}, group_{&group} {}
 
  private:
+  friend direct_operation;
+
   [[nodiscard]] bool is_ready() const noexcept override { return group_->pending_ == 0; }
   outcome<> finish() override { return {}; }
 
