@@ -89,6 +89,40 @@ TEST_CASE("readers share a shared_mutex, and a writer has it alone") {
   CHECK_FALSE(lock.try_lock_shared());
 }
 
+TEST_CASE("a shared_mutex's waiters keep their order, and each loses at most one race") {
+  shared_mutex lock;
+  std::string order;
+  std::vector<bool> let_in;
+  run(one_worker(), with_scope([&](scope& tasks) -> task<> {
+        const auto ask = [&](char name) -> task<> {
+          auto request = name < 'a' ? lock.lock() : lock.lock_shared();
+          const shared_mutex::guard held = co_await std::move(request);
+          order += name;
+          co_await yield();
+        };
+        shared_mutex::guard held = co_await lock.lock_shared();
+        const handle<> cancelled_on_its_way = tasks.spawn(ask, 'X');
+        for (const char name : {'A', 'r', 'r', 'B', 's'}) {
+          tasks.spawn(ask, name);
+        }
+        co_await settle();
+        let_in.push_back(lock.try_lock_shared().has_value());
+        held.release();
+        held = lock.try_lock().value();
+        cancelled_on_its_way.cancel();
+        co_await settle();
+        // The next writer too is overtaken, and after that nobody passes it.
+        held.release();
+        held = lock.try_lock_shared().value();
+        co_await settle();
+        let_in.push_back(lock.try_lock_shared().has_value());
+        held.release();
+        let_in.push_back(lock.try_lock().has_value());
+      }));
+  CHECK(let_in == std::vector{false, false, false});
+  CHECK(order == "ArrBs");
+}
+
 TEST_CASE("overlapping readers neither starve a writer nor see it at work") {
   const schedule plan = each_schedule();
   shared_mutex lock;
