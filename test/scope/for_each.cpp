@@ -10,8 +10,9 @@
 namespace whorl::test {
 namespace {
 
-TEST_CASE("for_each reaches its limit, never passes it, and visits each element once") {
-  std::list<int> visits(200);
+TEMPLATE_TEST_CASE("for_each reaches its limit, never passes it, and visits each element once", "",
+                   std::list<int>, std::vector<int>) {
+  TestType visits(200);
   std::atomic<int> started{0};
   std::atomic<int> running{0};
   std::atomic<int> excess{0};
@@ -24,7 +25,7 @@ TEST_CASE("for_each reaches its limit, never passes it, and visits each element 
         --running;
       }));
   CHECK(excess == 0);
-  CHECK(visits == std::list<int>(200, 1));
+  CHECK(visits == TestType(200, 1));
 }
 
 TEST_CASE("for_each reads an endless range no further than it must, and stops at a failure") {

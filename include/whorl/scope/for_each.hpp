@@ -60,6 +60,12 @@ class item_crew final : public crew {
 
   /// Nothing means that the hand must end, with `going`.
   std::optional<stored_t<item>> take(bool is_new, outcome<>& going) {
+    if constexpr (Source::is_lock_free) {
+      // Such a source does not grow, so it is enough that each new hand hires the next.
+      if (auto next = going && !is_new ? source_.take() : std::nullopt) {
+        return next;
+      }
+    }
     const std::lock_guard lock{source_mutex()};
     if (is_new) {
       hand_arrived();

@@ -1,16 +1,20 @@
 #pragma once
 
-// Where the hands of a `for_each` get their items. `take` and `may_have_more` need `mutex()`.
-// `connect` lets a source that grows hire hands; it is undone when the source is destroyed.
+// Where the hands of a `for_each` get their items. `take` and `may_have_more` need `mutex()`,
+// unless the source `is_lock_free`. `connect` lets a source that grows hire hands; it is undone
+// when the source is destroyed.
 
 #include <whorl/base/contract.hpp>
+#include <whorl/base/frugal_atomic.hpp>
 #include <whorl/base/stored.hpp>
 #include <whorl/scope/crew.hpp>
 #include <whorl/scope/work_list.hpp>
 
+#include <cstddef>
 #include <mutex>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -27,6 +31,7 @@ template <std::ranges::input_range Range>
 class range_source {
  public:
   using item = range_item_t<Range>;
+  static constexpr bool is_lock_free = false;
 
   explicit range_source(Range& range) noexcept : range_{&range} {}
 
@@ -69,10 +74,41 @@ class range_source {
   bool is_spent_ = false;
 };
 
+/// Finding an element of an array runs none of the user's code, so hands need only draw a number.
+template <std::ranges::contiguous_range Range>
+  requires std::ranges::sized_range<Range>
+class range_source<Range> {
+ public:
+  using item = range_item_t<Range>;
+  static constexpr bool is_lock_free = true;
+
+  explicit range_source(Range& range)
+      : elements_{std::ranges::data(range), std::ranges::size(range)} {}
+
+  std::mutex& mutex() noexcept { return mutex_; }
+  void connect(crew& /*hands*/) noexcept {}
+
+  std::optional<stored_t<item>> take() noexcept {
+    const std::size_t index = drawn_.fetch_add(1);
+    if (index >= elements_.size()) {
+      return std::nullopt;
+    }
+    return elements_[index];
+  }
+
+  [[nodiscard]] bool may_have_more() const noexcept { return drawn_.load() < elements_.size(); }
+
+ private:
+  std::mutex mutex_;
+  std::span<std::remove_reference_t<item>> elements_;
+  frugal_atomic<std::size_t> drawn_{0};
+};
+
 template <class T>
 class list_source {
  public:
   using item = T;
+  static constexpr bool is_lock_free = false;
 
   explicit list_source(work_list<T>& list) noexcept : list_{&list} {}
   list_source(const list_source&) = delete;
