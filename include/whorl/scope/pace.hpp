@@ -9,7 +9,7 @@
 
 namespace whorl::detail {
 
-/// Times a computation in *blocks*, and sizes each so that it lasts about two microseconds: short
+/// Times a computation in *blocks*, and sizes each so that it lasts about four microseconds: short
 /// enough to notice soon when the steps get dearer, and long enough to hide the clock's cost.
 class pace {
  public:
@@ -32,7 +32,7 @@ class pace {
   }
 
  private:
-  static constexpr clock::duration target = std::chrono::microseconds{2};
+  static constexpr clock::duration target = std::chrono::microseconds{4};
   static constexpr clock::duration one_await = std::chrono::nanoseconds{10};
   static constexpr clock::duration longest_charge = std::chrono::seconds{1};
   static constexpr std::size_t fastest_growth = 16;
