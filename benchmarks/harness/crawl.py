@@ -67,21 +67,16 @@ class Crawl:
 
 
 @dataclass(frozen=True, eq=False)
-class Growth:
-    """How many times as much a page costs in the large crawl as in the small."""
+class TwoCrawls:
+    """One after the other, so that their costs can be compared. Metrics are named `small.size`."""
 
     small: Crawl
     large: Crawl
     workload: str = "crawl"
 
     def run(self, contender: Contender, setting: Setting) -> Metrics:
-        small, large = (job.run(contender, setting) for job in (self.small, self.large))
-
-        def growth(name: str) -> float:
-            return (large[name] / large["size"]) / (max(small[name], 1e-9) / small["size"])
-
         return {
-            "cpu": growth("cpu_seconds"),
-            "memory": growth("bytes"),
-            "threads": large["threads"] / small["threads"],
+            f"{which}.{name}": value
+            for which, job in (("small", self.small), ("large", self.large))
+            for name, value in job.run(contender, setting).items()
         }
