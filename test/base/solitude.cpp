@@ -3,9 +3,14 @@
 
 #include "support/catch.hpp"
 
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
 #include <thread>
+#include <utility>
 
 namespace whorl::detail {
 namespace {
@@ -18,6 +23,13 @@ void seek_until_alone() {
   solitude::seek();
   while (!is_alone()) {
   }
+}
+
+/// Runs in the middle of a `fork`, after any handlers of whorl's, since it is registered earlier.
+void (*before_fork)() = [] {};
+
+[[gnu::constructor(101)]] void register_fork_handler() {
+  ::pthread_atfork([] { before_fork(); }, nullptr, nullptr);
 }
 
 TEST_CASE("a thread is alone until another does a frugal operation") {
@@ -59,6 +71,65 @@ TEST_CASE("no update is lost when a thread arrives in the middle of a lone threa
   }}.join();
   visitor.join();
   CHECK(count.load() == 2 * visits);
+}
+
+TEST_CASE("a thread's last destructors do not keep others from being alone afterwards") {
+  static frugal_atomic<unsigned> count{0};
+  struct farewell {
+    ~farewell() { count.fetch_add(1); }
+  };
+  std::jthread{[] {
+    static thread_local const farewell destroyed_last;
+    count.fetch_add(1);
+  }}.join();
+  std::jthread{seek_until_alone}.join();
+  CHECK(count.load() == 2);
+}
+
+TEST_CASE("a thread that first comes from the destructor of a key is forgotten when it ends") {
+  frugal_atomic<unsigned> count{0};
+  pthread_key_t key{};
+  REQUIRE(::pthread_key_create(&key, [](void* counter) {
+            static_cast<frugal_atomic<unsigned>*>(counter)->fetch_add(1);
+          }) == 0);
+  // Each thread is given the stack and the thread-local storage of the one before.
+  for (int round = 0; round < 3; ++round) {
+    std::jthread{[&] { ::pthread_setspecific(key, &count); }}.join();
+    std::jthread{seek_until_alone}.join();
+  }
+  ::pthread_key_delete(key);
+  CHECK(count.load() == 3);
+}
+
+TEST_CASE("a fork may wait for a thread that is new to whorl, and its child has no lone thread") {
+  static frugal_atomic<unsigned> count{0};
+  static std::atomic<int> stage{0};
+  const auto await_stage = [](int wanted) {
+    while (stage != wanted) {
+      std::this_thread::yield();
+    }
+  };
+  const std::jthread lone{[&] {
+    await_stage(1);
+    seek_until_alone();
+    const solitude::section held;
+    stage = 2;
+    await_stage(3);
+  }};
+  const auto usual = std::exchange(before_fork, [] {
+    for (stage = 1; stage != 2;) {
+      std::this_thread::yield();
+    }
+  });
+  const pid_t child = ::fork();
+  if (child == 0) {
+    ::_exit(static_cast<int>(count.fetch_add(1)));
+  }
+  before_fork = usual;
+  stage = 3;
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  CHECK(status == 0);
 }
 
 }  // namespace

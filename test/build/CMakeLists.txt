@@ -13,7 +13,7 @@ foreach(check headers manual mistakes refusals traps)
   set_tests_properties(${check} PROPERTIES RUN_SERIAL ON)
 endforeach()
 
-foreach(model attention biased_lock fork_deque idle_workers run_queue wait_slot)
+foreach(model attention biased_lock fork_deque idle_workers run_queue solitude wait_slot)
   add_test(NAME model_${model} COMMAND ${PROJECT_SOURCE_DIR}/test/models/check
                                        ${PROJECT_SOURCE_DIR}/test/models/${model}.pml)
 endforeach()

@@ -7,12 +7,13 @@
 // then reads its own `standing`. Standings change under one mutex, in two ways:
 //
 //   Leaving    A `hopeful` thread makes every other a `stranger`. If none is inside, it is `alone`.
-//   Greeting   A stranger makes the lone thread `hopeful` again, and waits until it is not inside.
+//   Greeting   A stranger makes the lone thread a stranger too, and waits until it is not inside.
 //
 // In both, one side stores a standing and loads a flag, while the other stores the flag and loads
 // the standing. A `heavy_fence` on the first side supplies the fence that both need, so either the
 // section is seen, or it sees the new standing. That takes microseconds, so a hopeful thread tries
-// only after hundreds of sections, and twice as many each time that its solitude is soon broken.
+// only after hundreds of sections, and the whole process pauses twice as long after each try that
+// fails or is soon undone.
 
 #include <atomic>
 #include <cstdint>
@@ -21,7 +22,8 @@ namespace whorl::detail {
 
 class [[gnu::visibility("default")]] solitude {
  public:
-  /// Holds one read-modify-write, and nothing that could wait. Sections do not nest.
+  /// Holds one read-modify-write, and nothing that could wait. Sections do not nest, so a signal
+  /// handler may not enter one.
   class section {
    public:
     [[gnu::always_inline]] section() noexcept {
@@ -50,6 +52,8 @@ class [[gnu::visibility("default")]] solitude {
 
   /// From now on this thread tries to be alone. It is for a worker that has no peers.
   static void seek() noexcept;
+
+  static constexpr unsigned sections_between_tries = 256;
 
  private:
   enum class standing : std::uint8_t { stranger, hopeful, in_company, alone };
