@@ -118,6 +118,21 @@ TEST_CASE("a function that throws cancels its siblings, and those not yet called
   CHECK(!was_called);
 }
 
+TEST_CASE("a plain function is dropped if its join is cancelled while an earlier one runs") {
+  bool was_called = false;
+  const auto cancel_midway = [&](scope& around) -> task<> {
+    const auto cancel = [&] { around.cancel(); };
+    const auto note_call = [&] { was_called = true; };
+    co_await when_all(cancel, note_call);
+  };
+  const auto body = [&](scope& around) -> task<> {
+    around.spawn(cancel_midway, std::ref(around));
+    co_return;
+  };
+  run({.workers = 1}, with_scope(body));
+  CHECK(!was_called);
+}
+
 TEST_CASE("a join that is never awaited frees its children") {
   std::atomic<int> live{0};
   const auto hold = [](counted /*held*/) -> task<int> { co_return 0; };

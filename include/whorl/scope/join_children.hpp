@@ -102,6 +102,11 @@ struct call_child : branch<final_result_t<Fn&>> {
   bool start() noexcept { return start_call(*this, this->done, fn); }
   bool run_inline() noexcept {
     context.current = this;
+    // A plain function has no await at which to learn of a cancellation, or to let others run.
+    if (!async_function<Fn&> && context.needs_attention() && context.attend()) [[unlikely]] {
+      context.step_aside(*this);
+      return false;
+    }
     this->next_step = job::step::resume;
     return !start() || fiber::run_inline();
   }
