@@ -13,6 +13,8 @@ timed_enclosure::timed_enclosure(clock::duration limit) noexcept : enclosure{"a 
   constexpr clock::duration long_limit = std::chrono::seconds{1};
   if (limit < long_limit || limit == clock::duration::max() || surroundings.limit != nullptr ||
       is_simulated()) {
+    // An outer timeout gets its date first, since it began first.
+    static_cast<void>(deadline_of(surroundings.limit));
     end_at(later_by(clock::now(), limit));
   } else {
     surroundings.limit = this;

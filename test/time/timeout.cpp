@@ -1,8 +1,12 @@
 #include "support/support.hpp"
 
 #include <whorl/scope/shield.hpp>
+#include <whorl/sync/event.hpp>
+#include <whorl/time/deadline.hpp>
 
 #include <limits>
+#include <optional>
+#include <thread>
 
 namespace whorl::test {
 namespace {
@@ -52,6 +56,53 @@ TEST_CASE("an outer timeout is not mistaken for an inner one") {
   const auto outer = [&]() -> task<> { co_await with_deadline(clock::now() + 1min, inner()); };
   CHECK(run(each_seed(), as_result(outer())).error() == std::errc::timed_out);
   CHECK_FALSE(inner_returned);
+}
+
+TEST_CASE("of two nested timeouts of one length, the outer ends first") {
+  using maybe_time = std::optional<clock::time_point>;
+  const auto ask = []() -> task<maybe_time> { co_return current_deadline(); };
+  const auto outer = [&]() -> task<bool> {
+    const maybe_time inner = co_await with_timeout(1h, ask());
+    co_return inner == current_deadline();
+  };
+  const auto count_agreements = [&]() -> task<int> {
+    int count = 0;
+    for (int round = 0; round < 100; ++round) {
+      count += static_cast<int>(co_await with_timeout(1h, outer()));
+    }
+    co_return count;
+  };
+  CHECK(run({.workers = 1}, count_agreements()) == 100);
+}
+
+TEST_CASE("an undated timer expires, not early, whether its worker sleeps, works or is blocked") {
+  struct alarm final : detail::timer {
+    void expire() noexcept override {
+      was_early = clock::now() - armed < 2ms;
+      rung.set();
+    }
+
+    clock::time_point armed = clock::now();
+    bool was_early = false;
+    event rung;
+  };
+  enum class way : std::uint8_t { sleep, work, block };
+  const auto await_alarm = [](way chosen) -> task<bool> {
+    alarm set;
+    set.arm_undated(2ms);
+    while (!set.rung.is_set()) {
+      if (chosen == way::sleep) {
+        co_await set.rung.wait();
+      } else if (chosen == way::work) {
+        co_await checkpoint();
+      } else {
+        std::this_thread::sleep_for(1ms);
+      }
+    }
+    set.disarm();
+    co_return set.was_early;
+  };
+  CHECK_FALSE(run({.workers = 1}, await_alarm(GENERATE(way::sleep, way::work, way::block))));
 }
 
 TEST_CASE("a loop of ready operations sees its timeout") {
