@@ -95,8 +95,8 @@ job* fork_deque::take_oldest() noexcept {
 void fork_deque::push_slowly(std::span<job* const> jobs) noexcept {
   std::unique_lock lock{slow_path_};
   const index bottom = bottom_.load(std::memory_order_relaxed);
-  while (bottom + std::ssize(jobs) > top_.load() + mask_ + 1 && !grow()) {
-    if (job* const oldest = publish_and_steal()) {
+  while (bottom + std::ssize(jobs) > top_.load() + mask_ + 1) {
+    if (job* const oldest = grow() ? nullptr : publish_and_steal()) {
       owner_->fork_evicted(*oldest);
     }
   }

@@ -4,6 +4,7 @@
 #include "support/catch.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <random>
 #include <thread>
@@ -59,6 +60,17 @@ TEST_CASE("a deque publishes only when thieves have nothing, oldest first") {
   }
   CHECK(forks.pop() == nullptr);
   CHECK_FALSE(forks.take_back());
+}
+
+TEST_CASE("a deque grows as often as one push needs") {
+  quiet_owner owner;
+  fork_deque forks{owner, fork_deque::thieves::none, 2};
+  std::vector<tallied_job> jobs(5);
+  forks.push(std::array<job*, 5>{jobs.data(), &jobs[1], &jobs[2], &jobs[3], &jobs[4]});
+  while (job* const taken = forks.pop()) {
+    tally(taken);
+  }
+  CHECK(each_ran_once(jobs));
 }
 
 TEST_CASE("a deque hands each job out once, while it grows, is robbed and is published for") {
