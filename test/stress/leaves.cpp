@@ -1,5 +1,6 @@
 // Timers, errors, computation, blocking calls and events.
 
+#include <whorl/base/solitude.hpp>
 #include <whorl/core/yield.hpp>
 #include <whorl/sched/blocking.hpp>
 #include <whorl/scope/when_all.hpp>
@@ -18,6 +19,16 @@ using namespace std::chrono_literals;
 
 void spin_for(clock::duration length) {
   for (const clock::time_point until = clock::now() + length; clock::now() < until;) {
+  }
+}
+
+/// A worker with no peers tries to be alone at once, so that the next thread has to greet it.
+void hasten_solitude() {
+  if (!detail::context.forks->has_thieves()) {
+    detail::solitude::seek();
+    for (unsigned i = 0; i < detail::solitude::sections_between_tries; ++i) {
+      const detail::solitude::section empty;
+    }
   }
 }
 
@@ -69,6 +80,9 @@ task<> dawdle(dice& chance) {
       break;
     case 3:
       spin_for(length / 8);
+      break;
+    case 4:
+      hasten_solitude();
       break;
     default:
       break;

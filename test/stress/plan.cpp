@@ -11,10 +11,11 @@ namespace whorl::stress {
 namespace {
 
 // An activity that is listed twice is twice as likely.
-constexpr std::array<activity, 16> with_parts{
-    in_sequence,   in_sequence,  join_fixed,    join_fixed, join_range,   hold_race,
-    hold_first_ok, open_scope,   open_scope,    time_out,   raise_shield, change_priority,
-    catch_errors,  catch_errors, submit_inside, hold_lock};
+constexpr std::array<activity, 20> with_parts{
+    in_sequence,  in_sequence,     join_fixed,        join_fixed,       join_range,
+    hold_race,    hold_first_ok,   open_scope,        open_scope,       time_out,
+    raise_shield, change_priority, catch_errors,      catch_errors,     submit_inside,
+    hold_lock,    join_frameless,  join_partly_ready, limit_generously, visit_neighbour};
 constexpr std::array<activity, 16> without_parts{
     pass_time,     pass_time,    pass_time, throw_error,       compute, compute,
     call_blocking, signal_event, overask,   hold_lock,         contend, run_pipeline,
@@ -47,8 +48,8 @@ plan plan::part(std::size_t index, std::size_t count) noexcept {
   return made;
 }
 
-plan plan::offshoot() noexcept {
-  plan made{*world_, seed_of(0), fuel_ / 2};
+plan plan::offshoot(std::size_t fuel) noexcept {
+  plan made{*world_, seed_of(0), fuel};
   made.first_lock_ = first_lock_;
   return made;
 }
@@ -69,9 +70,9 @@ void plan::check_receipt(receipt given, std::size_t index) const noexcept {
 
 task<receipt> follow(plan self) {
   tasks_run.add();
-  const activity chosen = self.is_doomed() && self.one_in(6)
-                              ? await_doom
-                              : self.one_of(self.fuel() > 1 ? with_parts : without_parts);
+  const activity chosen = self.is_doomed() && self.one_in(6) ? await_doom
+                          : self.fuel() > 1                  ? self.one_of(with_parts)
+                                                             : self.one_of(without_parts);
   try {
     co_await chosen(self);
     co_return self.seed();

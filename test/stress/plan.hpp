@@ -34,7 +34,7 @@ class plan : public dice {
   [[nodiscard]] plan part(std::size_t index = 0, std::size_t count = 1) noexcept;
 
   /// As `part()`, but it may outlive this plan, whose cancellation does not reach it.
-  [[nodiscard]] plan offshoot() noexcept;
+  [[nodiscard]] plan offshoot(std::size_t fuel) noexcept;
 
   [[nodiscard]] plan doomed(bool is_doomed = true) && noexcept;
 
@@ -90,14 +90,18 @@ using activity = task<> (*)(plan& self);
 task<> in_sequence(plan& self);
 task<> join_fixed(plan& self);
 task<> join_range(plan& self);
+task<> join_frameless(plan& self);
+task<> join_partly_ready(plan& self);
 task<> hold_race(plan& self);
 task<> hold_first_ok(plan& self);
 task<> open_scope(plan& self);
 task<> time_out(plan& self);
+task<> limit_generously(plan& self);
 task<> raise_shield(plan& self);
 task<> change_priority(plan& self);
 task<> catch_errors(plan& self);
 task<> submit_inside(plan& self);
+task<> visit_neighbour(plan& self);
 
 // leaves.cpp
 task<> pass_time(plan& self);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -26,7 +27,7 @@ runtime_options choose_runtime(dice& chance, error_book& errors) {
       .has_monitor = chance.one_in(2)};
 
   runtime_options options;
-  options.workers = chance.one_of(std::array<std::size_t, 10>{1, 1, 2, 2, 2, 3, 4, 5, 6, 8});
+  options.workers = chance.one_of(std::array<std::size_t, 12>{1, 1, 1, 1, 2, 2, 2, 3, 4, 5, 6, 8});
   options.backend = chance.one_in(2) ? backend::automatic : backend::epoll;
   options.on_error = [&errors](const std::exception_ptr& error) { errors.arrived(error); };
   options.max_spares = chance.below(4);
@@ -109,6 +110,13 @@ void run_program(std::uint64_t seed) {
   {
     dice chance{seed};
     const auto shared = std::make_unique<world>();
+    std::optional<runtime> neighbour;
+    if (chance.one_in(4)) {
+      runtime_options options = choose_runtime(chance, shared->errors);
+      options.workers = 1 + chance.below(2);
+      options.max_submissions = runtime_options{}.max_submissions;
+      shared->neighbour = &neighbour.emplace(std::move(options));
+    }
     runtime host{choose_runtime(chance, shared->errors)};
     shared->host = &host;
     drive(*shared, chance);

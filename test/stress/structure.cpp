@@ -1,10 +1,13 @@
 // The activities that have parts.
 
+#include <whorl/core/maybe_ready.hpp>
 #include <whorl/scope/race.hpp>
 #include <whorl/scope/scope.hpp>
 #include <whorl/scope/shield.hpp>
 #include <whorl/scope/when_all.hpp>
 #include <whorl/scope/with_priority.hpp>
+#include <whorl/time/deadline.hpp>
+#include <whorl/time/timeout.hpp>
 
 #include "stress/plan.hpp"
 
@@ -85,6 +88,29 @@ task<> follow_doomed_part(plan& self) {
   self.check_receipt(given);
 }
 
+/// Gives the part's receipt, now and then without following it.
+maybe_ready<receipt> follow_or_skip(plan part) {
+  if (part.seed() % 3 != 0) {
+    return part.seed();
+  }
+  return follow(std::move(part));
+}
+
+/// Two children ask for the deadline, perhaps at once, and perhaps before it has been dated.
+task<> follow_under_deadline(plan& self) {
+  const auto ask = [] { return current_deadline(); };
+  const auto given = co_await when_all(follow_part(self), ask, ask);
+  require(std::get<1>(given) > clock::time_point{} && std::get<1>(given) == std::get<2>(given),
+          "all who ask are given one deadline");
+}
+
+task<> submit_to(runtime& target, plan& self, std::size_t fuel) {
+  handle<receipt> submitted = target.submit(follow, self.offshoot(fuel));
+  if (!self.one_in(3)) {
+    co_await read_handle(self, submitted, 0);
+  }
+}
+
 }  // namespace
 
 task<> in_sequence(plan& self) {
@@ -109,6 +135,34 @@ task<> join_range(plan& self) {
   require(given.size() == count, "a join gives a result for each child");
   for (std::size_t i = 0; i < count; ++i) {
     self.check_receipt(given[i], i);
+  }
+}
+
+task<> join_frameless(plan& self) {
+  const auto plain = [&] {
+    plan part = self.part(1, 3);
+    if (part.one_in(8)) {
+      self.shared().errors.raise();
+    }
+    return part.seed();
+  };
+  const auto lazy = [&] { return follow(self.part(2, 3)); };
+  const auto given = co_await when_all(follow_or_skip(self.part(0, 3)), plain, lazy,
+                                       follow_or_skip(self.part(3, 3)));
+  self.check_receipt(std::get<0>(given), 0);
+  self.check_receipt(std::get<1>(given), 1);
+  self.check_receipt(std::get<2>(given), 2);
+  self.check_receipt(std::get<3>(given), 3);
+}
+
+task<> join_partly_ready(plan& self) {
+  const std::size_t count = self.below(24);
+  const auto make = [&](std::size_t index) {
+    return follow_or_skip(self.part(index, count / 2 + 1));
+  };
+  const std::vector<receipt> given = co_await when_all(count, make);
+  for (std::size_t i = 0; i < count; ++i) {
+    self.check_receipt(given.at(i), i);
   }
 }
 
@@ -141,6 +195,10 @@ task<> time_out(plan& self) {
   co_await within_a_moment(self, follow_doomed_part(self));
 }
 
+task<> limit_generously(plan& self) {
+  co_await with_timeout(std::chrono::hours{1}, follow_under_deadline(self));
+}
+
 task<> raise_shield(plan& self) {
   const receipt given = co_await shield(follow_shielded(self.part().doomed(false)));
   self.check_receipt(given);
@@ -161,10 +219,13 @@ task<> catch_errors(plan& self) {
 }
 
 task<> submit_inside(plan& self) {
-  handle<receipt> submitted = self.shared().host->submit(follow, self.offshoot());
-  if (!self.one_in(3)) {
-    co_await read_handle(self, submitted, 0);
-  }
+  return submit_to(*self.shared().host, self, self.fuel() / 2);
+}
+
+// The neighbour gets no fuel for parts, so it submits nothing to a host that may have shut down.
+task<> visit_neighbour(plan& self) {
+  runtime* const neighbour = self.shared().neighbour;
+  return neighbour != nullptr ? submit_to(*neighbour, self, 1) : follow_part(self);
 }
 
 }  // namespace whorl::stress

@@ -97,6 +97,8 @@ struct world {
   ~world();
 
   runtime* host = nullptr;
+  /// Null, or a second runtime that outlives the host.
+  runtime* neighbour = nullptr;
   error_book errors;
   mailbox post{2};
 
