@@ -18,8 +18,8 @@ cancellation::cancellation() noexcept
 }
 
 cancellation::~cancellation() {
-  if (alert_workers_) {
-    worker_registration::raise_attention_everywhere();
+  if (to_alert_) {
+    worker_registration::raise_attention_of(*to_alert_);
   }
   if (outermost_ != this) {
     return;
@@ -43,8 +43,19 @@ std::uint8_t cancellation::set(fiber& target, std::uint8_t bits) noexcept {
 void cancellation::mark(fiber& target) noexcept {
   const std::uint8_t before = set(target, fiber::cancelled);
   if ((before & (fiber::cancelled | fiber::attached)) == 0) {
-    alert_workers();
+    alert(target.runner_.load());
   }
+}
+
+// A run of fibers with the same runner costs one alert.
+void cancellation::alert(worker_number runner) noexcept {
+  if (to_alert_ == worker_number::unknown) {
+    return;
+  }
+  if (to_alert_ && to_alert_ != runner) {
+    worker_registration::raise_attention_of(*to_alert_);
+  }
+  to_alert_ = runner;
 }
 
 bool cancellation::withdraw(fiber& claimed) noexcept {

@@ -2,6 +2,8 @@
 
 #include <whorl/core/fiber.hpp>
 
+#include <optional>
+
 namespace whorl::detail {
 
 /// One sweep down the cancellation tree. Fibers are marked and claimed under their group's lock,
@@ -21,16 +23,19 @@ class cancellation {
   /// Cancels a fiber that may be running on any thread.
   void mark(fiber& target) noexcept;
 
-  /// Notes that a running fiber may be affected without knowing it.
-  void alert_workers() noexcept { alert_workers_ = true; }
+  /// Notes that a fiber running on any worker may be affected without knowing it.
+  void alert_workers() noexcept { to_alert_ = worker_number::unknown; }
 
   /// Withdraws a claimed fiber from its wait. True if the caller must now get the fiber run.
   static bool withdraw(fiber& claimed) noexcept;
 
  private:
+  void alert(worker_number runner) noexcept;
+
   job_list claimed_;
   cancellation* outermost_;
-  bool alert_workers_ = false;
+  /// Whose attention to raise at the end; if that is unknown, every worker's.
+  std::optional<worker_number> to_alert_;
 };
 
 }  // namespace whorl::detail

@@ -48,6 +48,7 @@ void fiber::cancel() noexcept {
 }
 
 void fiber::link() noexcept {
+  note_runner();
   // The ancestors cannot end while this fiber runs, though another thread may be linking them too.
   // Whichever thread attaches a group goes on to its owner.
   {
@@ -74,6 +75,7 @@ void fiber::link() noexcept {
 
 [[gnu::always_inline]] inline void fiber::take_step() noexcept {
   context.current = this;
+  note_runner();
   if (!is_linked() && parent_->member_must_link()) {
     link();
   } else if (is_cancelled()) [[unlikely]] {

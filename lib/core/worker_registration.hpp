@@ -21,6 +21,9 @@ class worker_registration : public list_node {
   /// runtime, as the runtime may end at any moment.
   static void raise_attention_everywhere() noexcept;
 
+  /// Raises the flag of one worker, unless that has ended; or, if it is unknown, of all.
+  static void raise_attention_of(worker_number which) noexcept;
+
   /// Visits every worker in the process. None ends during the call.
   static void for_each(const std::function<void(const thread_context&)>& visit);
 

@@ -225,8 +225,11 @@ void worker::make_ready(fiber& woken) noexcept {
 }
 
 void worker::launch(fiber& spawned) noexcept {
+  spawned.note_runner();
   enqueue(ready_, spawned);
-  offer_work();
+  if (has_peers_) {
+    offer_work();
+  }
 }
 
 void worker::requeue(fiber& running) noexcept {

@@ -16,8 +16,8 @@
 //
 // The cancellation tree is made of the same slots: a fiber that awaits a `group` has it attached,
 // and withdrawing from a group cancels its members. A forked fiber is *linked* into that tree only
-// when it must be, which is when it parks or meets the attention flag. A canceller that may have
-// missed a running fiber raises the flag on every worker.
+// when it must be, which is when it parks or meets the attention flag. A canceller raises that flag
+// on the *runner* of a fiber that is not waiting, and on every worker if it may have missed a fork.
 
 #include <whorl/base/frugal_atomic.hpp>
 #include <whorl/base/intrusive_list.hpp>
@@ -91,6 +91,19 @@ class fiber : public list_node, public job {
   /// Joins the cancellation tree, with all ancestors that have not, and takes on their state.
   void link() noexcept;
 
+  /// Makes this thread the runner: the one that a canceller alerts. If the fiber is to run here, a
+  /// look at `is_cancelled()` must follow.
+  void note_runner() noexcept {
+    const worker_number before = runner_.load(std::memory_order_relaxed);
+    if (before == worker_number::unknown) {
+      // Relaxed: a canceller that misses this alerts every worker.
+      runner_.store(context.number, std::memory_order_relaxed);
+    } else if (before != context.number) [[unlikely]] {
+      // Sequentially consistent: a canceller marks and then reads this, so one sees the other.
+      runner_.store(context.number);
+    }
+  }
+
  private:
   friend class group;
   friend class whorl::waiter;
@@ -131,6 +144,7 @@ class fiber : public list_node, public job {
   frugal_atomic<std::uint8_t> slot_{0};
   std::atomic<bool> linked_{false};
   role role_;
+  std::atomic<worker_number> runner_{worker_number::unknown};
   group* parent_;
   // These two are set only while they are needed.
   void* resume_point_;

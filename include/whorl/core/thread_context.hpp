@@ -28,6 +28,9 @@ class fiber;
 class fork_deque;
 class timer_wheel;
 
+/// Names one of the process's workers to a canceller, which may outlive it.
+enum class worker_number : std::uint32_t { unknown };
+
 /// What tasks ask of the thread that runs them.
 class worker_hooks {
  public:
@@ -87,6 +90,7 @@ struct thread_context {
   std::atomic<std::uintptr_t> stack_limit{attention};
   /// Awaits left before the worker next looks at timers, I/O and its queues.
   int budget = 0;
+  worker_number number = worker_number::unknown;
   std::uintptr_t next = suspended;
   fiber* current = nullptr;
   /// Runs ahead of all queues, once the native stack has unwound.
