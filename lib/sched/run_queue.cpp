@@ -1,10 +1,27 @@
 #include "sched/run_queue.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <memory>
 #include <mutex>
 #include <new>
 
 namespace whorl::detail {
+namespace {
+
+/// The heap would keep them, once it has seen a few blocks of that size.
+void give_pages_back(std::span<std::byte> unwanted) noexcept {
+  const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  void* start = unwanted.data();
+  std::size_t length = unwanted.size();
+  if (std::align(page, page, start, length) != nullptr) {
+    ::madvise(start, length / page * page, MADV_DONTNEED);
+  }
+}
+
+}  // namespace
 
 std::span<job*> run_queue::steal(std::span<job*> loot) noexcept {
   const std::lock_guard lock{resize_};
@@ -33,25 +50,29 @@ void run_queue::list(std::vector<job*>& jobs) {
 }
 
 void run_queue::shrink() noexcept {
-  if (slots_.size() > default_capacity && size() == 0) {
+  if (capacity() > default_capacity && size() == 0) {
     resize(default_capacity);
   }
 }
 
-bool run_queue::resize(std::size_t capacity) noexcept {
+bool run_queue::resize(std::size_t wanted) noexcept {
   std::vector<std::atomic<job*>> other;
   try {
-    other = std::vector<std::atomic<job*>>(capacity);
+    other = std::vector<std::atomic<job*>>(wanted);
   } catch (const std::bad_alloc&) {
     return false;
   }
-  const std::lock_guard lock{resize_};
+  std::unique_lock lock{resize_};
   for (std::size_t i = taken(); i != tail_.load(std::memory_order_relaxed); ++i) {
-    other[i & (capacity - 1)].store(slot(i).load(std::memory_order_relaxed),
+    other[i & (wanted - 1)].store(slot(i).load(std::memory_order_relaxed),
                                     std::memory_order_relaxed);
   }
   slots_.swap(other);
-  mask_ = capacity - 1;
+  mask_ = wanted - 1;
+  lock.unlock();
+  if (other.size() > large_capacity) {
+    give_pages_back(std::as_writable_bytes(std::span{other}));
+  }
   return true;
 }
 

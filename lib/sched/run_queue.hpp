@@ -17,6 +17,8 @@ namespace whorl::detail {
 class run_queue {
  public:
   static constexpr std::size_t default_capacity = 256;
+  /// A ring up to this size is kept for as long as its worker is busy.
+  static constexpr std::size_t large_capacity = 16384;
 
   /// `capacity` is a power of two. Unless `is_shared`, nobody steals and popping is cheaper.
   explicit run_queue(bool is_shared, std::size_t capacity = default_capacity)
@@ -26,7 +28,7 @@ class run_queue {
   [[nodiscard]] bool push(job& ready) noexcept {
     const std::size_t tail = tail_.load(std::memory_order_relaxed);
     // Acquire: a thief has read the slots that it took before they are written again.
-    if (tail - head_.load(std::memory_order_acquire) > mask_ && !resize(2 * (mask_ + 1))) {
+    if (tail - head_.load(std::memory_order_acquire) > mask_ && !resize(2 * capacity())) {
       return false;
     }
     // Release: a task dump that finds the slot written again sees that the head has passed it.
@@ -59,6 +61,16 @@ class run_queue {
   /// Owner only. Gives back the memory of a burst, if the queue is empty.
   void shrink() noexcept;
 
+  /// Owner only. Gives back most of a large ring that is mostly empty.
+  void trim() noexcept {
+    if (capacity() > large_capacity && size() <= capacity() / 8) [[unlikely]] {
+      resize(capacity() / 4);
+    }
+  }
+
+  /// Owner only.
+  [[nodiscard]] std::size_t capacity() const noexcept { return mask_ + 1; }
+
   /// A hint, except that the owner never sees too few.
   [[nodiscard]] std::size_t size() const noexcept {
     const std::size_t head = taken();
@@ -70,7 +82,7 @@ class run_queue {
 
  private:
   std::atomic<job*>& slot(std::size_t position) noexcept { return slots_[position & mask_]; }
-  bool resize(std::size_t capacity) noexcept;
+  bool resize(std::size_t wanted) noexcept;
 
   alignas(cache_line) std::atomic<std::size_t> head_{0};
   std::atomic<std::size_t> tail_{0};

@@ -173,6 +173,9 @@ void worker::beat(clock::time_point now) noexcept {
 void worker::do_chores(clock::time_point now) noexcept {
   beat(now);
   collect_events(now);
+  for (const lane each : lanes) {
+    (this->*each).trim();
+  }
   last_chores_ = clock::now();
 }
 

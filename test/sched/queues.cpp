@@ -99,6 +99,17 @@ TEST_CASE("a deque hands each job out once, while it grows, is robbed and is pub
   CHECK(each_ran_once(jobs));
 }
 
+TEST_CASE("a run queue gives back the room of a burst as it drains, and keeps its order") {
+  run_queue queue{true};
+  std::vector<tallied_job> jobs(10 * run_queue::large_capacity);
+  REQUIRE(std::ranges::all_of(jobs, [&](job& added) { return queue.push(added); }));
+  CHECK(std::ranges::all_of(jobs, [&](job& next) {
+    queue.trim();
+    return queue.pop() == &next;
+  }));
+  CHECK(queue.capacity() <= run_queue::large_capacity);
+}
+
 TEST_CASE("a run queue is first in, first out, and hands each job out once") {
   std::minstd_rand random{GENERATE(1U, 2U, 3U)};
   run_queue queue{true, 4};
