@@ -1,5 +1,7 @@
 #include <whorl/base/spin_lock.hpp>
 
+#include "base/forked_child.hpp"
+
 #include <thread>
 
 namespace whorl::detail {
@@ -9,6 +11,7 @@ void spin_lock::lock_contended() noexcept {
   constexpr int longest_pause = 256;
   for (int pause = 4; held_.load(std::memory_order_relaxed) || !try_lock();) {
     if (pause > longest_pause) {
+      refuse_forked_child();
       std::this_thread::yield();  // The holder has probably lost its core.
       continue;
     }

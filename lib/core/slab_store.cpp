@@ -2,6 +2,8 @@
 
 #include <whorl/base/spin_lock.hpp>
 
+#include "base/forked_child.hpp"
+
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -57,6 +59,10 @@ slab_store::slab* slab_store::map_slab() noexcept {
 }
 
 slab_store::batch slab_store::take(std::size_t block_size, std::size_t wanted) noexcept {
+  if (is_forked_child) [[unlikely]] {
+    void* const memory = ::operator new(block_size, std::nothrow);
+    return memory != nullptr ? batch{::new (memory) block{}, 1} : batch{};
+  }
   const std::lock_guard lock{mutex_};
   if (with_room_.empty()) {
     slab* const fresh = spare_ != nullptr ? std::exchange(spare_, nullptr) : map_slab();
@@ -97,6 +103,12 @@ slab_store::batch slab_store::take(std::size_t block_size, std::size_t wanted) n
 }
 
 slab_store::block* slab_store::give_back(block* first, std::size_t count) noexcept {
+  if (is_forked_child) [[unlikely]] {
+    for (; count != 0; --count) {
+      first = first->next;
+    }
+    return first;
+  }
   const std::lock_guard lock{mutex_};
   for (; count != 0; --count) {
     block* const returned = std::exchange(first, first->next);

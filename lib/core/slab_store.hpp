@@ -10,6 +10,8 @@ namespace whorl::detail {
 
 /// The blocks of one size, for all threads. They are cut from slabs that come straight from the
 /// kernel, with no header for each block, and a slab goes back once all its blocks have.
+///
+/// In a forked child the mutex may be held for ever, so blocks come from the heap and none goes back.
 class slab_store {
  public:
   using block = frame_pool::block;

@@ -3,6 +3,7 @@
 #include <whorl/base/contract.hpp>
 #include <whorl/core/fiber.hpp>
 
+#include "base/forked_child.hpp"
 #include "core/observer.hpp"
 
 #include <fmt/format.h>
@@ -32,6 +33,7 @@ fiber& current_fiber() noexcept {
 }
 
 void refuse_to_block_a_worker(const char* call) {
+  refuse_forked_child();
   if (context.hooks != nullptr) {
     throw_usage_error(
         fmt::format("{} would block a worker thread, and may deadlock; use co_await there", call));

@@ -2,6 +2,8 @@
 
 #include <whorl/base/spin_lock.hpp>
 
+#include "base/forked_child.hpp"
+
 #include <algorithm>
 #include <array>
 #include <mutex>
@@ -82,6 +84,7 @@ void worker_registration::for_each(const std::function<void(const thread_context
 }
 
 void worker_registration::raise_attention_everywhere() noexcept {
+  refuse_forked_child();
   const std::lock_guard lock{registry_mutex};
   for (const worker_registration& worker : registry_) {
     raise_attention_once(*worker.thread_);
@@ -89,6 +92,7 @@ void worker_registration::raise_attention_everywhere() noexcept {
 }
 
 void worker_registration::raise_attention_of(worker_number which) noexcept {
+  refuse_forked_child();
   if (which == worker_number::unknown) {
     raise_attention_everywhere();
   } else if (which == context.number) {

@@ -1,5 +1,6 @@
 #include <whorl/runtime/runtime.hpp>
 
+#include "base/forked_child.hpp"
 #include "inspect/stall_reporter.hpp"
 #include "io/make_drivers.hpp"
 #include "sched/scheduler.hpp"
@@ -30,6 +31,7 @@ runtime::~runtime() {
 }
 
 bool runtime::is_called_from_inside() const noexcept {
+  detail::refuse_forked_child();
   return scheduler_->owns_this_thread();
 }
 
@@ -72,12 +74,14 @@ void runtime::hand_off(task<> refused) {
 
 // A submission that has passed the gate joins the root unless that has ended, and else is refused.
 void runtime::shutdown() noexcept {
+  detail::refuse_forked_child();
   gate_.close();
   shut_down_.set();
   root_.close();
 }
 
 void runtime::shutdown_now() noexcept {
+  detail::refuse_forked_child();
   gate_.close();
   root_.cancel();
   shutdown();
@@ -100,6 +104,7 @@ runtime_state runtime::state() const noexcept {
 }
 
 runtime_stats runtime::stats() const {
+  detail::refuse_forked_child();
   runtime_stats counted = scheduler_->stats();
   counted.rejections = rejections_.load();
   return counted;

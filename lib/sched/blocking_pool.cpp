@@ -2,6 +2,7 @@
 
 #include <whorl/core/environment.hpp>
 
+#include "base/forked_child.hpp"
 #include "sched/threads.hpp"
 
 #include <new>
@@ -146,6 +147,7 @@ void blocking_pool::serve(roster::iterator self) noexcept {
     }
     if (next != nullptr) {
       next->execute();
+      refuse_forked_child();
       lock.lock();
     } else if (!await_summons(*self, lock)) {
       break;

@@ -3,6 +3,8 @@
 #include <whorl/base/contract.hpp>
 #include <whorl/base/random.hpp>
 
+#include "base/forked_child.hpp"
+
 #include <algorithm>
 #include <bit>
 
@@ -38,6 +40,7 @@ bool idle_workers::may_look() const noexcept {
 }
 
 void idle_workers::wake_one() noexcept {
+  refuse_forked_child();
   std::unique_lock lock{mutex_};
   if (!needs_notifying()) {
     return;

@@ -1,5 +1,6 @@
 #include "sched/scheduler.hpp"
 
+#include "base/forked_child.hpp"
 #include "sched/scheduler_limits.hpp"
 
 #include <algorithm>
@@ -80,6 +81,7 @@ dispatcher& scheduler::at(priority level) noexcept {
 }
 
 void scheduler::queue_from_outside(job& ready, outside_queue::kind what) noexcept {
+  refuse_forked_child();
   const auto is_for_stand_in = [&] {
     return what == outside_queue::kind::wake_up && spares_.has_stand_in();
   };

@@ -6,6 +6,7 @@
 #include <whorl/sched/stats.hpp>
 
 #include "sched/blocking_pool.hpp"
+#include "sched/fork_guard.hpp"
 #include "sched/idle_workers.hpp"
 #include "sched/monitor.hpp"
 #include "sched/outside_queue.hpp"
@@ -84,6 +85,7 @@ class scheduler final : public dispatcher {
   }
 
  private:
+  [[no_unique_address]] fork_guard fork_guard_;
   idle_workers idle_;
   outside_queue outside_;
 

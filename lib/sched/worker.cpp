@@ -3,6 +3,7 @@
 #include <whorl/base/solitude.hpp>
 #include <whorl/core/group.hpp>
 
+#include "base/forked_child.hpp"
 #include "core/worker_registration.hpp"
 #include "sched/fork_bundle.hpp"
 #include "sched/scheduler.hpp"
@@ -113,6 +114,7 @@ void worker::end_turn() noexcept {
 }
 
 bool worker::turn_is_over() noexcept {
+  refuse_forked_child();
   if (turn_has_ended_ || (context.budget >= 0 && !vitals_.chores_overdue())) {
     return turn_has_ended_;
   }

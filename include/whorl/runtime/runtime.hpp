@@ -59,6 +59,9 @@ concept repeatable = std::invocable<detail::owned_t<Fn>&, detail::owned_t<Args>&
 
 /// Worker threads, and the tasks submitted to them. Any thread may call its members. A call is from
 /// *outside* unless it is made by one of the runtime's own tasks or blocking calls.
+///
+/// The child of a `fork` that is made while a runtime exists must call `exec` or `_exit`. Using,
+/// destroying or making a runtime there aborts the child with a message, and the parent goes on.
 class runtime {
  public:
   /// Starts the workers. Throws `usage_error` for a bad option, `std::invalid_argument` for a bad
