@@ -4,8 +4,10 @@
 
 #include "support/support.hpp"
 
+#include <array>
 #include <memory>
 #include <numeric>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -75,6 +77,58 @@ TEST_CASE("a serial executor runs one job at a time, in order, past failed and c
   std::vector<int> expected(200);
   std::iota(expected.begin(), expected.end(), 0);
   CHECK(order == expected);
+}
+
+TEST_CASE("a serial job that a rejection handler keeps holds up no other") {
+  event go;
+  std::vector<task<>> kept;
+  runtime rt{{.workers = each_worker_count().workers,
+              .max_submissions = 1,
+              .when_full = [&](task<> refused) { kept.push_back(std::move(refused)); }}};
+  const serial_executor serial{rt};
+  std::string order;
+  auto first = serial.submit([&] { return go.wait(); });
+  auto refused = serial.submit([&] { order += "refused "; });
+  REQUIRE(kept.size() == 1);
+  go.set();
+  first.get();
+  serial.submit([&] { order += "later "; }).get();
+  rt.block_on(std::move(kept.front()));
+  refused.get();
+  CHECK(order == "later refused ");
+}
+
+TEST_CASE("serial jobs that are cancelled as their turn comes never overlap, and all end") {
+  runtime rt{each_worker_count()};
+  const serial_executor serial{rt};
+  std::atomic<int> inside{0};
+  std::atomic<int> overlaps{0};
+  const auto job = [&]() -> task<> {
+    const counted here{inside};
+    overlaps += inside - 1;
+    co_await yield();
+  };
+  for (int round = 0; round < 500; ++round) {
+    const std::array jobs{serial.submit(job), serial.submit(job), serial.submit(job)};
+    jobs[round % 3].cancel();
+    jobs[1].cancel();
+    serial.submit(job).get();
+  }
+  CHECK(overlaps == 0);
+}
+
+TEST_CASE("shutting down now drops the serial jobs that wait") {
+  runtime rt{each_worker_count()};
+  const serial_executor serial{rt};
+  bool has_run = false;
+  serial.submit(forever);
+  auto waiting = serial.submit([&]() -> task<> {
+    has_run = true;
+    co_return;
+  });
+  rt.shutdown_now();
+  CHECK(code_thrown_by([&] { waiting.get(); }) == std::errc::operation_canceled);
+  CHECK_FALSE(has_run);
 }
 
 TEST_CASE("a serial executor on a full runtime does not wait for itself") {

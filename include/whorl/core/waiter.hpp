@@ -90,6 +90,15 @@ class waiter : public detail::native_awaiter {
   /// Makes this the running fiber's wait, even if that fiber is cancelled.
   detail::fiber& begin_by_hand() noexcept { return *(fiber_ = detail::context.current); }
 
+  /// Parks a fiber that has not been launched, and that no other thread knows of yet, on this wait.
+  /// It stays out of the cancellation tree, so until it is woken only its handle can cancel it.
+  void hold_back(detail::fiber& unlaunched) noexcept {
+    fiber_ = &unlaunched;
+    unlaunched.set_waiter(*this);
+    unlaunched.slot_.store(detail::fiber::attached | detail::fiber::parked,
+                           std::memory_order_relaxed);
+  }
+
  private:
   friend class detail::fiber;
   friend class detail::group;

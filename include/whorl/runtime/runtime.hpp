@@ -182,6 +182,7 @@ class runtime {
   [[nodiscard]] runtime_stats stats() const;
 
  private:
+  friend class serial_executor;
   friend class signal_dumper;
 
   using spacing = detail::timetable::spacing;

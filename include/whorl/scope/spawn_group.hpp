@@ -18,18 +18,26 @@ class spawn_group : public Base {
   handle<spawn_result_t<Fn, Args...>> try_spawn(Fn&& fn, Args&&... args) {
     using result_type = spawn_result_t<Fn, Args...>;
     using record = spawned_call<result_type, owned_t<Fn>, owned_t<Args>...>;
-    if (!this->admit()) [[unlikely]] {
+    auto* const made = try_make_member<record>(std::forward<Fn>(fn), std::forward<Args>(args)...);
+    if (made == nullptr) [[unlikely]] {
       return {};
     }
-    record* made = nullptr;
+    this->inherited().home->launch(*made);
+    return handle<result_type>{*made};
+  }
+
+  /// The first half of `try_spawn`. The caller must give the member a handle, and get it run.
+  template <std::derived_from<spawned_base> Record, class... Given>
+  Record* try_make_member(Given&&... given) {
+    if (!this->admit()) [[unlikely]] {
+      return nullptr;
+    }
     try {
-      made = new record{*this, pass<Fn>(fn), pass<Args>(args)...};
+      return new Record{*this, pass<Given>(given)...};
     } catch (...) {
       this->leave_from_anywhere();
       throw;
     }
-    this->inherited().home->launch(*made);
-    return handle<result_type>{*made};
   }
 
  protected:

@@ -101,7 +101,7 @@ std::uintptr_t code_of([[maybe_unused]] const Fn& fn) noexcept {
 }
 
 template <class T, class Fn, class... Args>
-class spawned_call final : public spawned<T> {
+class spawned_call : public spawned<T> {
   using returned = std::invoke_result_t<Fn, Args...>;
 
  public:
@@ -112,7 +112,7 @@ class spawned_call final : public spawned<T> {
   // `wind_up` has destroyed the call.
   ~spawned_call() override {}  // NOLINT(modernize-use-equals-default): that would be deleted.
 
-  [[nodiscard]] std::uintptr_t code() const noexcept override {
+  [[nodiscard]] std::uintptr_t code() const noexcept final {
     // A wrapper may say which of its arguments, counted from one, is the user's function.
     if constexpr (requires { Fn::function_argument; }) {
       return code_of(std::get<Fn::function_argument>(call_));
