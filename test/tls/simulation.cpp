@@ -61,13 +61,15 @@ TEST_CASE("a TLS handshake may be cancelled at any point") {
 
 TEST_CASE("closing a TLS stream across a partition takes its limit and no longer") {
   const simulated_pair two;
-  testing::simulate(1, [&]() -> task<> {
+  const auto part = [&]() -> task<> {
     auto ends = co_await two.connect();
     testing::partition("127.0.0.1", "10.0.0.1");
     const clock::time_point start = clock::now();
     co_await std::get<0>(ends).close(30s);
     CHECK((clock::now() - start >= 30s && clock::now() - start < 31s));
-  });
+  };
+  // After a short write, our own goodbye could not be sent, which is an error.
+  testing::explore(10, part, {.network = {.short_writes = 0}});
 }
 
 }  // namespace
