@@ -1,16 +1,22 @@
-/* core/fiber.hpp, group.hpp and thread_context.hpp: how cancellation finds a fiber that is not in
- * the tree. A group's owner runs one member inline, and may park; or a worker takes that member from
- * a queue. The worker's stores are buffered. The member spins at checkpoints, while another thread
- * cancels the owner or the group, and the flag is also raised for other reasons. The member must
- * find out.
+/* core/fiber.hpp, group.hpp and thread_context.hpp: how cancellation finds a running fiber. A group's
+ * owner runs one member inline; or a worker takes that member from a queue, perhaps linked already
+ * by another runner, while the owner may park. The worker's stores are buffered. The member spins at
+ * checkpoints, while another thread cancels the owner or the group, and the flag is also raised for
+ * other reasons. The member must find out.
  *
- * Must fail with: NO_FENCE_IN_ATTEND NO_ALERT_FOR_UNLINKED NO_LINK_IN_ATTEND NO_LOOK_AT_START
+ * Must fail with: NO_FENCE_IN_ATTEND NO_ALERT_FOR_UNLINKED NO_LINK_IN_ATTEND NO_LOOK_AT_START NO_FENCE_FOR_NEW_RUNNER
  */
 
 #define FLAG 0
-#define CELLS 1
+#define RUNNER 1
+#define CELLS 2
 #include "store_buffer.pml"
 
+#define UNKNOWN 0
+#define THIS_WORKER 1
+#define ANOTHER_WORKER 2
+
+bool is_from_queue;
 bool owner_cancelled, owner_attached;
 bool group_cancelled, group_attached, group_lock;
 bool member_cancelled, member_linked;
@@ -23,7 +29,17 @@ inline cancel_group() {
   is_linked = member_linked;
   if :: is_linked -> member_cancelled = true :: else fi;
   group_lock = false;
-  if :: is_linked || !NO_ALERT_FOR_UNLINKED -> alert() :: else fi
+  if :: (is_linked -> memory[RUNNER] != ANOTHER_WORKER : !NO_ALERT_FOR_UNLINKED) -> alert() :: else fi
+}
+
+inline note_runner() {
+  if
+  :: load(RUNNER) == UNKNOWN -> store(RUNNER, THIS_WORKER)
+  :: load(RUNNER) == ANOTHER_WORKER ->
+     store_release(RUNNER, THIS_WORKER);
+     NO_FENCE_FOR_NEW_RUNNER || buffered == 0
+  :: else
+  fi
 }
 
 /* Whoever brings the owner's two bits together withdraws from the group. */
@@ -32,6 +48,7 @@ inline attach() {
 }
 
 inline link() {
+  note_runner();
   if
   :: !member_linked ->
      atomic { !group_lock -> group_lock = true };
@@ -67,13 +84,17 @@ proctype owner() {
   if :: took_claim -> cancel_group() :: else fi
 }
 
-proctype member(bool is_from_queue) {
+proctype member() {
   bool took_claim, is_linked;
   if
   :: is_from_queue ->
      /* The worker has lowered its flag for the sake of earlier fibers. */
      memory[FLAG] = 0;
-     if :: !group_attached || (group_cancelled && !NO_LOOK_AT_START) -> link() :: else fi
+     note_runner();
+     if
+     :: !member_linked && (!group_attached || (group_cancelled && !NO_LOOK_AT_START)) -> link()
+     :: else -> if :: member_cancelled -> store_release(FLAG, 1); fence() :: else fi
+     fi
   :: else
   fi;
   /* It blocks where it would spin, so missing the cancellation is a deadlock. */
@@ -89,17 +110,22 @@ proctype canceller() {
   if
   :: cancel_group()
   :: atomic { owner_cancelled = true; took_claim = owner_attached };
-     if :: took_claim -> cancel_group() :: else -> alert() fi
+     /* The owner's runner is this worker only if the member runs inline. */
+     if :: took_claim -> cancel_group() :: else -> if :: !is_from_queue -> alert() :: else fi fi
   fi
 }
 
 init {
   atomic {
     if
-    :: run member(false)
-    :: run member(true)
-    :: run member(true); run owner()
+    :: skip
+    :: is_from_queue = true
+    :: is_from_queue = true; run owner()
+    :: is_from_queue = true;
+       member_linked = true; group_attached = true; owner_attached = true;
+       memory[RUNNER] = ANOTHER_WORKER
     fi;
+    run member();
     run canceller()
   }
 }
