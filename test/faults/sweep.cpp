@@ -1,5 +1,7 @@
 #include "faults/sweep.hpp"
 
+#include "io/open_numbers.hpp"
+
 #include <execinfo.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -19,6 +21,7 @@ namespace {
 constexpr unsigned seconds_per_trial = 30;
 constexpr std::size_t long_spell = 6;
 constexpr int most_complaints = 5;
+constexpr int most_descriptors = 256;
 
 /// What a trial's process shares with the test's.
 struct trial {
@@ -138,6 +141,9 @@ task<> wait_on_a_pipe() {
 bool warm_up(const scenario& subject) {
   std::array<void*, 1> stack{};
   ::backtrace(stack.data(), 1);
+  for (int fd = 0; fd < most_descriptors; ++fd) {
+    detail::open_numbers::note(fd, 0);
+  }
   runtime rt{trial_options(subject.workers)};
   rt.block_on(wait_on_a_pipe());
   subject.play(rt);
