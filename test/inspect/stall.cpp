@@ -90,9 +90,9 @@ TEST_CASE("what a stall handler throws goes to the error handler") {
 
 TEST_CASE("impossible stall options are refused by name") {
   CHECK_THROWS_WITH(runtime({.stalls = {.threshold = 0s}}),
-                    "runtime_options::stalls.threshold is not positive");
+                    "whorl: runtime_options::stalls.threshold is not positive");
   CHECK_THROWS_WITH(runtime({.stalls = {.min_interval = -1s}}),
-                    "runtime_options::stalls.min_interval is negative");
+                    "whorl: runtime_options::stalls.min_interval is negative");
 }
 
 }  // namespace
