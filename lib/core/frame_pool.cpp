@@ -18,10 +18,16 @@ bool pool_is_bypassed() noexcept {
   return &__asan_init != nullptr;
 }
 
-/// A thread keeps at most two batches of each size.
+/// How many blocks a thread takes or gives back at once.
 constexpr std::size_t batch_for(std::size_t size) noexcept {
   constexpr std::size_t batch_bytes = std::size_t{32} * 1024;
-  return std::min<std::size_t>(batch_bytes / size, 128);
+  return std::clamp<std::size_t>(batch_bytes / size, 4, 128);
+}
+
+/// The most that a thread keeps: enough that a recursion some hundreds deep stays off the store.
+constexpr std::size_t most_kept(std::size_t size) noexcept {
+  constexpr std::size_t kept_bytes = std::size_t{256} * 1024;
+  return std::clamp<std::size_t>(kept_bytes / size, 8, 1024);
 }
 
 constinit thread_local std::array<frame_pool::block, frame_pool::size_classes> stoppers{};
@@ -53,9 +59,9 @@ void* frame_pool::allocate_slowly(std::size_t size) noexcept {
   const std::size_t wanted = may_keep_blocks() ? batch_for(block_size) : 1;
   const auto [first, count] = stores[size_class].take(block_size, wanted);
   if (count > 1) {
-    stoppers[size_class].room = 2 * wanted;
+    stoppers[size_class].room = most_kept(block_size);
     block* last = first;
-    for (std::size_t room = 2 * wanted - (count - 1); last->next != nullptr; ++room) {
+    for (std::size_t room = most_kept(block_size) - (count - 1); last->next != nullptr; ++room) {
       last = last->next;
       last->room = room;
     }
@@ -81,7 +87,7 @@ void frame_pool::deallocate_slowly(void* memory, std::size_t size) noexcept {
   list = stores[size_class].give_back(::new (memory) block{list, 0}, surplus);
   if (list == &closed_ && may_keep_blocks()) {
     list = &stoppers[size_class];
-    list->room = 2 * batch;
+    list->room = most_kept(size_of(size_class));
   }
 }
 

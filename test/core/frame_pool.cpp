@@ -21,7 +21,9 @@ TEST_CASE("blocks of every size are aligned and do not overlap") {
   int faults = 0;
   for (int step = 0; step < 20'000 || !held.empty(); ++step) {
     if (step < 20'000 && (held.empty() || random() % 5 < 3)) {
-      const std::size_t size = 1 + random() % (random() % 2 == 0 ? 200 : 5'000);
+      const std::size_t size = 1 + random() % (step % 32 == 0  ? 80'000
+                                               : step % 2 == 0 ? 200
+                                                               : 5'000);
       void* const block = frame_pool::allocate(size);
       std::memset(block, static_cast<int>(size % 251), size);
       held.emplace_back(static_cast<unsigned char*>(block), size);

@@ -15,7 +15,7 @@ namespace whorl::detail {
 
 class [[gnu::visibility("default")]] frame_pool {
  public:
-  static constexpr std::size_t size_classes = 80;
+  static constexpr std::size_t size_classes = 96;
 
   /// A free block. A thread's list ends in a stopper, which has no `next` and is never handed out.
   struct block {
@@ -57,16 +57,26 @@ class [[gnu::visibility("default")]] frame_pool {
 
  private:
   // Small blocks, of which there may be millions, are packed tightly. Larger ones, such as frames
-  // that fork, fill whole cache lines: two workers' hottest frames are often neighbours.
+  // that fork, fill whole cache lines: two workers' hottest frames are often neighbours. The
+  // largest go up by a page at a time.
   static constexpr std::size_t granule = 8;
   static constexpr std::size_t largest_packed = 2 * cache_line;
   static constexpr std::size_t packed_classes = largest_packed / granule;
+  static constexpr std::size_t page = 4096;
+  static constexpr std::size_t largest_lined = largest_packed + page;
+  static constexpr std::size_t first_paged_class = packed_classes + page / cache_line;
 
   static constexpr std::size_t class_of(std::size_t size) noexcept {
+    if (size > largest_lined) {
+      return first_paged_class + (size - largest_lined - 1) / page;
+    }
     return size <= largest_packed ? (std::max(size, sizeof(block)) - 1) / granule
                                   : packed_classes + (size - largest_packed - 1) / cache_line;
   }
   static constexpr std::size_t size_of(std::size_t size_class) noexcept {
+    if (size_class >= first_paged_class) {
+      return largest_lined + (size_class + 1 - first_paged_class) * page;
+    }
     return size_class < packed_classes
                ? (size_class + 1) * granule
                : largest_packed + (size_class + 1 - packed_classes) * cache_line;
