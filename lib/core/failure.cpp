@@ -1,19 +1,25 @@
 #include <whorl/core/failure.hpp>
 
 #include <whorl/core/cancelled.hpp>
+#include <whorl/core/frame_pool.hpp>
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <new>
 #include <typeinfo>
 
 namespace whorl {
 
+/// The text of the context follows the record, in the same block.
 struct failure::record {
+  char* context() noexcept { return reinterpret_cast<char*>(this + 1); }
+
   std::error_code code;
-  std::string context;
-  /// Made from the two above when it is first needed.
+  std::size_t context_size;
+  /// Made from the code and the context when it is first needed.
   std::exception_ptr thrown;
   std::shared_ptr<const error_handler> if_unread;
 
@@ -27,23 +33,21 @@ struct failure::record {
   }
 };
 
-failure failure::holding(std::error_code code, std::string context,
+failure failure::holding(std::error_code code, std::string_view context,
                          std::exception_ptr thrown) noexcept {
-  auto* const made = new (std::nothrow) record{code, std::move(context), std::move(thrown), {}};
-  return failure{
-      reinterpret_cast<std::uintptr_t>(made != nullptr ? made : record::out_of_memory())};
-}
-
-failure::failure(std::error_code code, std::string context) noexcept
-    : failure{holding(code, std::move(context), nullptr)} {}
-
-failure failure::copying(std::error_code code, const char* context) noexcept {
+  record* made = nullptr;
   try {
-    return holding(code, context, nullptr);
+    made = ::new (detail::frame_pool::allocate(sizeof(record) + context.size()))
+        record{code, context.size(), std::move(thrown), {}};
+    std::ranges::copy(context, made->context());
   } catch (const std::bad_alloc&) {
-    return current_exception();
+    made = record::out_of_memory();
   }
+  return failure{reinterpret_cast<std::uintptr_t>(made)};
 }
+
+failure::failure(std::error_code code, std::string_view context) noexcept
+    : failure{holding(code, context, nullptr)} {}
 
 failure failure::current_exception() noexcept {
   // Asking the ABI for the type saves a rethrow, which would double the cost of unwinding a task.
@@ -70,12 +74,14 @@ void failure::release(std::uintptr_t word) noexcept {
   if (const auto handler = std::move(held->if_unread)) {
     (*handler)(failure{word}.exception());
   } else {
-    delete held;
+    const std::size_t size = sizeof(record) + held->context_size;
+    std::destroy_at(held);
+    detail::frame_pool::deallocate(held, size);
   }
 }
 
 std::error_code failure::code() noexcept {
-  const record* const held = read();
+  record* const held = read();
   if (held == nullptr) {
     return {};
   }
@@ -83,7 +89,7 @@ std::error_code failure::code() noexcept {
     try {
       std::rethrow_exception(held->thrown);
     } catch (const std::system_error& error) {
-      return error.code();
+      held->code = error.code();
     } catch (...) {
       return {};
     }
@@ -98,7 +104,8 @@ std::exception_ptr failure::exception() noexcept {
   }
   if (!held->thrown) {
     try {
-      held->thrown = std::make_exception_ptr(std::system_error{held->code, held->context});
+      held->thrown = std::make_exception_ptr(
+          std::system_error{held->code, std::string{held->context(), held->context_size}});
     } catch (...) {
       held->thrown = std::current_exception();
     }

@@ -44,11 +44,18 @@ task<> sleep_until_cancelled(std::atomic<uint64_t>* unwound) {
   co_await whorl::sleep_for(1h);
 }
 
+/// The same, but it passes the cancellation on as a value, and so nothing is thrown.
+whorl::fallible<> sleep_without_throwing(std::atomic<uint64_t>* unwound) {
+  const unwinding local{unwound};
+  co_return co_await whorl::attempt(whorl::sleep_for(1h));
+}
+
+template <auto Sleeper>
 task<bench::report> cancel(uint64_t size) {
   std::atomic<uint64_t> unwound{0};
   bench::stopwatch watch;
   co_await whorl::with_scope([&](whorl::scope& tasks) -> task<> {
-    co_await start_waiters(tasks, size, [&] { return sleep_until_cancelled(&unwound); });
+    co_await start_waiters(tasks, size, [&] { return Sleeper(&unwound); });
     watch = {};
     tasks.cancel();
   });
@@ -123,7 +130,8 @@ const bench::table scope_rows{
     {"join", timed<join>},
     {"scope", timed<scope>},
     {"supervise", timed<supervise>},
-    {"cancel", self_timed<cancel>},
+    {"cancel", self_timed<cancel<sleep_until_cancelled>>},
+    {"cancel_attempt", self_timed<cancel<sleep_without_throwing>>},
     {"cancel_one", timed<cancel_one>},
     {"race", timed<race>},
     {"first_ok", timed<first_ok>},

@@ -23,14 +23,17 @@ class [[nodiscard]] result {
   explicit result(std::in_place_t /*tag*/, Args&&... args)
       : value_{std::in_place, std::forward<Args>(args)...} {}
 
-  explicit result(std::error_code error) noexcept : error_{error} {}
+  explicit result(std::error_code error) noexcept
+      : code_{error.value()}, category_{&error.category()} {}
 
   /// False if it holds an error.
   [[nodiscard]] bool has_value() const noexcept { return value_.has_value(); }
   explicit operator bool() const noexcept { return has_value(); }
 
   /// The error, or an empty code if there is a value.
-  [[nodiscard]] std::error_code error() const noexcept { return error_; }
+  [[nodiscard]] std::error_code error() const noexcept {
+    return category_ != nullptr ? std::error_code{code_, *category_} : std::error_code{};
+  }
 
   /// The value. Throws `std::system_error` if there is none.
   reference value() & { return static_cast<reference>(checked(*this)); }
@@ -56,13 +59,15 @@ class [[nodiscard]] result {
  private:
   static auto& checked(auto& self) {
     if (!self.value_.has_value()) {
-      throw std::system_error{self.error_};
+      throw std::system_error{self.error()};
     }
     return *self.value_;
   }
 
   std::optional<detail::stored_t<T>> value_;
-  std::error_code error_;
+  // In parts, since making an empty `std::error_code` is a call into the standard library.
+  int code_ = 0;
+  const std::error_category* category_ = nullptr;
 };
 
 }  // namespace whorl

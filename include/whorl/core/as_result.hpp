@@ -10,18 +10,21 @@ namespace detail {
 
 struct make_result {
   template <class T>
-  static outcome<result<T>> to_outcome(outcome<T>&& ended) {
+  static result<T> to_value(outcome<T>&& ended) {
     if (ended) {
       return result<T>{std::in_place, std::forward<value_t<T>>(*ended)};
     }
     if (const std::error_code code = ended.error().code()) {
       return result<T>{code};
     }
-    return ended.take_error();
+    ended.error().raise();
   }
   template <class T>
-  static result<T> to_value(outcome<T>&& ended) {
-    return to_outcome(std::move(ended)).take();
+  static outcome<result<T>> to_outcome(outcome<T>&& ended) {
+    if (!ended && !ended.error().code()) {
+      return ended.take_error();
+    }
+    return to_value(std::move(ended));
   }
 };
 

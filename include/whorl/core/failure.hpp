@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -18,18 +18,10 @@ using error_handler = std::function<void(std::exception_ptr)>;
 /// and making or passing one throws nothing. One thread may use it at a time.
 class [[nodiscard]] failure {
  public:
-  /// An error that will be thrown as `std::system_error(code, context)`.
-  failure(std::error_code code, std::string context) noexcept;
-  failure(std::errc code, std::string context) noexcept
-      : failure{std::make_error_code(code), std::move(context)} {}
-
-  /// The same for a literal, which is safe in `noexcept` code: if there is no memory to copy it,
-  /// the failure is a `std::bad_alloc`.
-  template <std::size_t Size>
-  failure(std::error_code code, const char (&context)[Size]) noexcept
-      : failure{copying(code, context)} {}
-  template <std::size_t Size>
-  failure(std::errc code, const char (&context)[Size]) noexcept
+  /// An error that will be thrown as `std::system_error(code, context)`. If there is no memory to
+  /// copy `context`, the failure is a `std::bad_alloc`.
+  failure(std::error_code code, std::string_view context) noexcept;
+  failure(std::errc code, std::string_view context) noexcept
       : failure{std::make_error_code(code), context} {}
 
   /// The failure that is thrown as `cancelled`.
@@ -81,9 +73,8 @@ class [[nodiscard]] failure {
   static constexpr std::uintptr_t success_word = 1;
 
   explicit failure(std::uintptr_t word) noexcept : word_{word} {}
-  static failure holding(std::error_code code, std::string context,
+  static failure holding(std::error_code code, std::string_view context,
                          std::exception_ptr thrown) noexcept;
-  static failure copying(std::error_code code, const char* context) noexcept;
   static void release(std::uintptr_t word) noexcept;
   record* read() const noexcept;
 
