@@ -95,5 +95,24 @@ TEST_CASE("a wait_lock that one worker has had to itself still excludes everybod
   CHECK(miscounted == 0);
 }
 
+TEST_CASE("workers that take turns at one wait_lock in tight loops exclude each other") {
+  constexpr int workers = 3;
+  constexpr int sections = 200'000;
+  wait_lock lock;
+  int count = 0;
+  const auto hammer = [&](std::size_t number) -> task<> {
+    for (int i = 1; i <= sections; ++i) {
+      wait_lock::guard held{lock};
+      ++count;
+      if (i % (300 << number) == 0) {
+        held.make_way();
+      }
+    }
+    co_return;
+  };
+  run({.workers = workers}, when_all(workers, hammer));
+  CHECK(count == workers * sections);
+}
+
 }  // namespace
 }  // namespace whorl::test

@@ -37,6 +37,7 @@ class queued_operation : public operation<T>, public Entry {
       return true;
     }
     this->join(*this);
+    held.make_way();
     return false;
   }
   [[gnu::always_inline]] void throw_if_cancelled() const {

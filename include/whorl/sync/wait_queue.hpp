@@ -13,11 +13,11 @@
 // The entries of a `select` sit in several queues and share one word, which the first to be served
 // claims. The others are then stale, and whoever comes across one drops it.
 
+#include <whorl/base/frugal_atomic.hpp>
 #include <whorl/base/intrusive_list.hpp>
 #include <whorl/core/waiter.hpp>
 #include <whorl/sync/biased_lock.hpp>
 
-#include <atomic>
 #include <cstddef>
 #include <string_view>
 
@@ -27,12 +27,12 @@ namespace detail {
 class selection;
 
 /// Null until a `select` has been decided, and then the address of what decided it.
-using select_verdict = std::atomic<const void*>;
+using select_verdict = frugal_atomic<const void*>;
 
-/// Relaxed: only one claim succeeds, and what the winner writes travels with its wake-up.
+/// Only one claim succeeds.
 inline bool claim(select_verdict& undecided, const void* winner) noexcept {
   const void* nobody = nullptr;
-  return undecided.compare_exchange_strong(nobody, winner, std::memory_order_relaxed);
+  return undecided.compare_exchange(nobody, winner);
 }
 
 }  // namespace detail
@@ -57,6 +57,9 @@ class wait_lock {
         wake_in_turn(*first_served_);
       }
     }
+
+    /// Says that the holder is about to wait, which lets another thread have the lock sooner.
+    [[gnu::always_inline]] void make_way() noexcept { lock_->held_.make_way(entrance_); }
 
    private:
     friend class wait_queue;
