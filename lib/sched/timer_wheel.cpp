@@ -29,7 +29,13 @@ void timer::arm(clock::time_point deadline) noexcept {
   wheel_->add(*this);
 }
 
-void timer::arm_undated(clock::duration length) noexcept {
+void timer::arm_after(clock::duration length) noexcept {
+  // From this length on, a start that is noticed a moment late makes no difference.
+  constexpr clock::duration long_enough = std::chrono::seconds{1};
+  if (length < long_enough || context.timers == nullptr || is_simulated()) {
+    arm(later_by(clock::now(), length));
+    return;
+  }
   deadline_ = clock::time_point{-length};
   wheel_ = context.timers;
   wheel_->add_undated(*this);

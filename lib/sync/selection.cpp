@@ -8,88 +8,97 @@
 
 namespace whorl::detail {
 
-bool selection::begin(waiter& sleeper, std::span<branch> branches, clock::time_point now) noexcept {
+bool selection::begin(waiter& sleeper, std::span<branch> branches) noexcept {
   sleeper_ = &sleeper;
   branches_ = branches;
-  // Descending, so that branches without a lock come last.
-  std::ranges::sort(branches_, std::ranges::greater{}, lock_of);
-  {
-    // The first lock goes last, and its guard wakes those served under any of them.
-    wait_lock unshared;
-    wait_lock* const first = lock_of(branches_.front());
-    wait_lock::guard held{first != nullptr ? *first : unshared};
-    lock_all_but_first();
-    chosen_at_once_ = try_each(now, held);
-    if (chosen_at_once_ == nullptr) {
-      join_all();
-    }
-    unlock_all_but_first();
+  chosen_at_once_ = try_one_by_one();
+  if (chosen_at_once_ == nullptr) {
+    chosen_at_once_ = try_all_or_join();
   }
   if (chosen_at_once_ == nullptr && first_timer_ != nullptr) {
-    arm(first_timer_->due);
+    arm_after(first_timer_->remaining);
   }
   return chosen_at_once_ != nullptr;
 }
 
-wait_lock* selection::lock_of(const branch& of) noexcept {
-  return of.entry != nullptr ? &of.entry->queue().lock() : nullptr;
-}
-
-void selection::lock_all_but_first() noexcept {
-  for (std::size_t i = 1; i < branches_.size(); ++i) {
-    wait_lock* const lock = lock_of(branches_[i]);
-    if (lock != nullptr && lock != lock_of(branches_[i - 1])) {
-      branches_[i].entrance = lock->held_.lock();
-    }
-  }
-}
-
-void selection::unlock_all_but_first() noexcept {
-  for (const branch& each : branches_) {
-    if (each.entrance) {
-      lock_of(each)->held_.unlock(*each.entrance);
-    }
-  }
-}
-
-const selection::branch* selection::try_each(clock::time_point now,
-                                             wait_lock::guard& held) noexcept {
-  // The shuffle starts from the order written, so that a seed decides it and addresses do not.
-  std::ranges::sort(branches_, {}, &branch::index);
-  const branch* fallback = nullptr;
+const selection::branch* selection::try_one_by_one() noexcept {
   for (std::size_t tried = 0; tried < branches_.size(); ++tried) {
-    branch& next = branches_[tried];
-    std::swap(next, branches_[tried + random_below(branches_.size() - tried)]);
-    switch (next.is) {
-      case branch::kind::queued:
-        if (next.entry->try_complete(held)) {
-          return &next;
-        }
-        break;
-      case branch::kind::timer:
-        if (next.due <= now) {
-          return &next;
-        }
-        if (first_timer_ == nullptr || next.due < first_timer_->due) {
-          first_timer_ = &next;
-        }
-        break;
-      case branch::kind::fallback:
-        fallback = &next;
-        break;
-      case branch::kind::absent:
-        break;
+    std::uint32_t& drawn = branches_[tried].drawn;
+    if (const std::size_t left = branches_.size() - tried; left > 1) {
+      std::swap(drawn, branches_[tried + random_below(left)].drawn);
+    }
+    const branch& next = branches_[drawn];
+    if (next.is == branch::kind::queued) {
+      if (wait_lock::guard held{next.entry->queue().lock()}; next.entry->try_complete(held)) {
+        return &next;
+      }
+    } else if (next.is == branch::kind::timer) {
+      if (next.remaining == clock::duration::zero()) {
+        return &next;
+      }
+      if (first_timer_ == nullptr || next.remaining < first_timer_->remaining) {
+        first_timer_ = &next;
+      }
     }
   }
-  return fallback;
+  return nullptr;
 }
 
-void selection::join_all() noexcept {
+const selection::branch* selection::try_all_or_join() noexcept {
+  // The first lock is released last, and its guard wakes those served under any of them.
+  wait_lock unshared;
+  const branch* const first = next_to_lock(nullptr);
+  wait_lock* latest = first != nullptr ? &first->entry->queue().lock() : &unshared;
+  wait_lock::guard held{*latest};
+  while (branch* const next = next_to_lock(latest)) {
+    latest = &next->entry->queue().lock();
+    next->entrance = latest->held_.lock();
+  }
+
+  const branch* const chosen = try_all(held);
   for (const branch& each : branches_) {
-    if (each.entry != nullptr) {
+    if (chosen == nullptr && each.entry != nullptr) {
       each.entry->join(*sleeper_, &verdict_);
     }
   }
+
+  held.make_way();
+  for (branch& each : branches_) {
+    if (each.entrance) {
+      biased_lock& lock = each.entry->queue().lock().held_;
+      lock.make_way(*each.entrance);
+      lock.unlock(*each.entrance);
+    }
+  }
+  return chosen;
+}
+
+/// A branch whose lock has the lowest address above `after`; null if there is none.
+selection::branch* selection::next_to_lock(const wait_lock* after) noexcept {
+  branch* found = nullptr;
+  const wait_lock* lowest = nullptr;
+  for (branch& each : branches_) {
+    const wait_lock* const lock = each.entry != nullptr ? &each.entry->queue().lock() : nullptr;
+    if (std::less{}(after, lock) && (found == nullptr || std::less{}(lock, lowest))) {
+      found = &each;
+      lowest = lock;
+    }
+  }
+  return found;
+}
+
+const selection::branch* selection::try_all(wait_lock::guard& held) noexcept {
+  const branch* fallback = nullptr;
+  for (const branch& place : branches_) {
+    const branch& each = branches_[place.drawn];
+    if (each.entry != nullptr && each.entry->try_complete(held)) {
+      return &each;
+    }
+    if (each.is == branch::kind::fallback) {
+      fallback = &each;
+    }
+  }
+  return fallback;
 }
 
 void selection::expire() noexcept {
@@ -119,14 +128,11 @@ void selection::leave_all() noexcept {
   }
 }
 
-std::size_t selection::conclude() noexcept {
-  if (chosen_at_once_ != nullptr) {
-    return chosen_at_once_->index;
-  }
+const selection::branch& selection::conclude_wait() noexcept {
   leave_all();
   const void* const winner = verdict_.load(std::memory_order_relaxed);
-  return winner == first_timer_ ? first_timer_->index
-                                : std::ranges::find(branches_, winner, &branch::entry)->index;
+  return winner == first_timer_ ? *first_timer_
+                                : *std::ranges::find(branches_, winner, &branch::entry);
 }
 
 }  // namespace whorl::detail

@@ -15,10 +15,10 @@ bool sleep_until_operation::begin() noexcept {
 }
 
 bool sleep_for_operation::begin() noexcept {
-  if (deadline().time_since_epoch() == clock::duration::zero()) {
+  if (remaining() == clock::duration::zero()) {
     return true;
   }
-  arm(end_from(clock::now()));
+  arm_after(remaining());
   return false;
 }
 

@@ -18,7 +18,7 @@ timed_enclosure::timed_enclosure(clock::duration limit) noexcept : enclosure{"a 
     end_at(later_by(clock::now(), limit));
   } else {
     surroundings.limit = this;
-    arm_undated(limit);
+    arm_after(limit);
   }
 }
 

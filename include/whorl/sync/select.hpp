@@ -64,15 +64,13 @@ namespace detail {
 struct branch_access {
   using kind = selection::branch::kind;
 
-  static selection::branch describe(queue_entry& entry, clock::time_point /*now*/) noexcept {
+  static selection::branch describe(queue_entry& entry) noexcept {
     return {.is = kind::queued, .entry = &entry};
   }
-  static selection::branch describe(timer_branch auto& sleep, clock::time_point now) noexcept {
-    return {.is = kind::timer, .due = sleep.end_from(now)};
+  static selection::branch describe(timer_branch auto& sleep) noexcept {
+    return {.is = kind::timer, .remaining = sleep.remaining()};
   }
-  static selection::branch describe(otherwise_t /*tag*/, clock::time_point /*now*/) noexcept {
-    return {.is = kind::fallback};
-  }
+  static selection::branch describe(otherwise_t /*tag*/) noexcept { return {.is = kind::fallback}; }
 
   template <class T, class Entry>
   static outcome<T> finish(queued_operation<T, Entry>& winner) {
@@ -101,20 +99,18 @@ class select_operation final : public operation<std::variant<branch_result_t<Bra
 
  private:
   bool begin() noexcept override {
-    const clock::time_point now =
-        (timer_branch<Branches> || ...) ? clock::now() : clock::time_point{};
     [&]<std::size_t... Index>(std::index_sequence<Index...> /*all*/) {
-      (note_branch<Index>(now), ...);
+      (note_branch<Index>(), ...);
     }(indices{});
-    return selection_.begin(*this, branches_, now);
+    return selection_.begin(*this, branches_);
   }
 
   template <std::size_t Index>
-  void note_branch(clock::time_point now) noexcept {
+  void note_branch() noexcept {
     if (auto& given = std::get<Index>(operations_)) {
-      branches_[Index] = branch_access::describe(*given, now);
-      branches_[Index].index = Index;
+      branches_[Index] = branch_access::describe(*given);
     }
+    branches_[Index].drawn = Index;
   }
 
   bool withdraw() noexcept override { return selection_.withdraw(); }

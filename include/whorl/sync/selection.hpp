@@ -1,15 +1,17 @@
 #pragma once
 
-// How `select` chooses. It takes the locks of all its branches, in order of address, and tries the
-// branches in a fresh random order. If none is ready it joins every queue before it lets go of any
-// lock, so it misses nothing, and nobody meets it half way. From then on a waker, the timer and a
-// canceller compete to claim one word, and only the winner has any effect.
+// How `select` chooses. It tries the branches in a fresh random order, each under its own lock. If
+// none is ready it takes all the locks, in order of address, and tries again. Failing that it joins
+// every queue before it lets go of any lock, so it misses nothing, and nobody meets it half way.
+// From then on a waker, the timer and a canceller compete to claim one word, and only the winner
+// has any effect.
 
 #include <whorl/base/clock.hpp>
 #include <whorl/sched/timer.hpp>
 #include <whorl/sync/wait_queue.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 
@@ -24,31 +26,34 @@ class selection final : timer {
     kind is = kind::absent;
     /// Set if it took a lock of its own.
     std::optional<biased_lock::entrance> entrance{};
-    /// Its place among the arguments.
-    std::size_t index = 0;
+    /// The index of the branch that is tried at this one's place in the order.
+    std::uint32_t drawn = 0;
     queue_entry* entry = nullptr;
-    clock::time_point due{};
+    /// How long a timer has to go.
+    clock::duration remaining{};
   };
 
   selection() = default;
   selection(selection&& /*unstarted*/) noexcept : selection{} {}
 
-  /// As `waiter::begin`. The branches, which it reorders, must last until the wait is over.
-  bool begin(waiter& sleeper, std::span<branch> branches, clock::time_point now) noexcept;
+  /// As `waiter::begin`. The branches, each `drawn` as itself, must last until the wait is over.
+  bool begin(waiter& sleeper, std::span<branch> branches) noexcept;
 
   /// As `waiter::withdraw`.
   bool withdraw() noexcept;
 
   /// Leaves the branches that lost, and gives the index of the one that won.
-  std::size_t conclude() noexcept;
+  std::size_t conclude() noexcept {
+    const branch* const winner = chosen_at_once_ != nullptr ? chosen_at_once_ : &conclude_wait();
+    return static_cast<std::size_t>(winner - branches_.data());
+  }
 
  private:
-  static wait_lock* lock_of(const branch& of) noexcept;
-
-  void lock_all_but_first() noexcept;
-  void unlock_all_but_first() noexcept;
-  const branch* try_each(clock::time_point now, wait_lock::guard& held) noexcept;
-  void join_all() noexcept;
+  const branch* try_one_by_one() noexcept;
+  const branch* try_all_or_join() noexcept;
+  branch* next_to_lock(const wait_lock* after) noexcept;
+  const branch* try_all(wait_lock::guard& held) noexcept;
+  const branch& conclude_wait() noexcept;
   void leave_all() noexcept;
   void expire() noexcept override;
 

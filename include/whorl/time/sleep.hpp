@@ -17,9 +17,10 @@ class sleep_until_operation : public operation<>, protected timer {
 
   [[nodiscard]] std::string_view describe() const noexcept final;
 
-  /// When the sleep would end if it began at `now`.
-  [[nodiscard]] clock::time_point end_from(clock::time_point /*now*/) const noexcept {
-    return deadline();
+  /// How long the sleep would last if it began now.
+  [[nodiscard]] clock::duration remaining() const noexcept {
+    const clock::time_point now = clock::now();
+    return deadline() > now ? deadline() - now : clock::duration::zero();
   }
 
  protected:
@@ -35,9 +36,7 @@ class sleep_for_operation final : public sleep_until_operation {
   explicit sleep_for_operation(clock::duration length) noexcept
       : sleep_until_operation{clock::time_point{length}} {}
 
-  [[nodiscard]] clock::time_point end_from(clock::time_point now) const noexcept {
-    return later_by(now, deadline().time_since_epoch());
-  }
+  [[nodiscard]] clock::duration remaining() const noexcept { return deadline().time_since_epoch(); }
 
  private:
   bool begin() noexcept override;
