@@ -1,6 +1,7 @@
 #include <whorl/scope/scope_state.hpp>
 
 #include <whorl/base/contract.hpp>
+#include <whorl/core/worker_stack.hpp>
 
 #include <utility>
 
@@ -33,7 +34,7 @@ void scope_state::note_body_frame(const void* frame) noexcept {
 void scope_state::refuse_short_lived(const volatile void* borrowed) const {
   const auto address = reinterpret_cast<std::uintptr_t>(borrowed);
   // The compiler may keep a local on the worker's stack, if no suspension comes in its lifetime.
-  const bool is_on_stack = stack_pointer() <= address && address < context.stack_base;
+  const bool is_on_stack = is_on_worker_stack(const_cast<const void*>(borrowed));
   expects(
       !is_on_stack && address - body_frame_ >= body_frame_size_,
       "spawn was given a pointer or reference to a local of the scope's body, which ends before "

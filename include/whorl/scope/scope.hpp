@@ -2,6 +2,7 @@
 
 #include <whorl/base/contract.hpp>
 #include <whorl/base/moved.hpp>
+#include <whorl/core/await_call.hpp>
 #include <whorl/core/fallible.hpp>
 #include <whorl/scope/handle.hpp>
 #include <whorl/scope/scope_state.hpp>
@@ -92,11 +93,8 @@ concept scope_body = async_function<detail::owned_t<Body>&, scope&>;
 
 namespace detail {
 
-template <class Body>
-using body_result_t = task_result_t<std::invoke_result_t<Body&, scope&>>;
-
 /// Gives the body's value; its failure goes to the scope, and leaves a cancellation here.
-template <class Body, class T = body_result_t<Body>>
+template <class Body, class T = call_result_t<Body, scope&>>
 fallible<T> run_body(scope_state& state, scope& children, Body& body) {
   state.note_body_fiber();
   try {
@@ -113,7 +111,7 @@ fallible<T> run_body(scope_state& state, scope& children, Body& body) {
   co_return failure::cancellation();
 }
 
-template <class Body, class T = body_result_t<Body>>
+template <class Body, class T = call_result_t<Body, scope&>>
 fallible<T> run_scope(Body body, error_handler on_child_error) {
   scope_state state{std::move(on_child_error)};
   scope children{state};

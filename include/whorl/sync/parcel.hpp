@@ -3,6 +3,7 @@
 #include <whorl/base/moved.hpp>
 #include <whorl/base/result.hpp>
 #include <whorl/core/outcome.hpp>
+#include <whorl/core/worker_stack.hpp>
 
 #include <concepts>
 #include <memory>
@@ -29,10 +30,6 @@ template <class Value, class T>
 concept rvalue_of = requires(Value& value) {
   { pass<Value>(value) } -> std::same_as<T&&>;
 };
-
-/// Whether `address` is in a plain function that this worker is running, which must return before
-/// the task can suspend.
-bool is_on_worker_stack(const void* address) noexcept;
 
 /// A value on its way into a channel. An rvalue stays where it is until it has been accepted, so
 /// that a send that fails leaves it with the sender. Anything else is copied.
