@@ -34,8 +34,12 @@ void timer::arm_after(clock::duration length) noexcept {
   constexpr clock::duration long_enough = std::chrono::seconds{1};
   if (length < long_enough || context.timers == nullptr || is_simulated()) {
     arm(later_by(clock::now(), length));
-    return;
+  } else {
+    arm_undated(length);
   }
+}
+
+void timer::arm_undated(clock::duration length) noexcept {
   deadline_ = clock::time_point{-length};
   wheel_ = context.timers;
   wheel_->add_undated(*this);

@@ -1,7 +1,5 @@
 #include <whorl/time/timeout.hpp>
 
-#include <chrono>
-
 namespace whorl::detail {
 
 timed_enclosure::timed_enclosure(clock::time_point deadline) noexcept : enclosure{"a timeout"} {
@@ -9,10 +7,7 @@ timed_enclosure::timed_enclosure(clock::time_point deadline) noexcept : enclosur
 }
 
 timed_enclosure::timed_enclosure(clock::duration limit) noexcept : enclosure{"a timeout"} {
-  // From this length on, a start that is noticed a moment late makes no difference.
-  constexpr clock::duration long_limit = std::chrono::seconds{1};
-  if (limit < long_limit || limit == clock::duration::max() || surroundings.limit != nullptr ||
-      is_simulated()) {
+  if (limit == clock::duration::max() || surroundings.limit != nullptr) {
     // An outer timeout gets its date first, since it began first.
     static_cast<void>(deadline_of(surroundings.limit));
     end_at(later_by(clock::now(), limit));

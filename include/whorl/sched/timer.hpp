@@ -14,9 +14,11 @@ class timer : public list_node {
   /// On a worker only. The timer must be neither armed nor expiring.
   void arm(clock::time_point deadline) noexcept;
 
-  /// As `arm`, for a `length` that is not negative. A second or more counts from when the wheel
-  /// next reads the clock: within a few dozen microseconds or, if the worker stalls, two ticks of
-  /// the monitor.
+  /// As `arm`, for a positive `length` that counts from when the wheel next reads the clock. That
+  /// is within a few dozen microseconds or, if the worker stalls, two ticks of the monitor.
+  void arm_undated(clock::duration length) noexcept;
+
+  /// As `arm`, for a `length` that is not negative. A long one is left undated.
   void arm_after(clock::duration length) noexcept;
 
   /// Any thread. When a timer that has been armed is due; if it had no date, it gets one now.
