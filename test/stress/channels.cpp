@@ -1,5 +1,8 @@
+#include <whorl/core/as_result.hpp>
+#include <whorl/sched/blocking.hpp>
 #include <whorl/scope/race.hpp>
 #include <whorl/scope/when_all.hpp>
+#include <whorl/sync/oneshot.hpp>
 #include <whorl/sync/select.hpp>
 
 #include "stress/plan.hpp"
@@ -179,6 +182,24 @@ task<> collect_post(mailbox& post) {
   (*got)->sign();
 }
 
+task<> give_reply(plan self, oneshot_sender<receipt> sender, receipt reply) {
+  const auto send = [&] { static_cast<void>(sender.send(reply)); };
+  co_await dawdle(self);
+  if (self.one_in(2)) {
+    co_await blocking(send);
+  } else if (!self.one_in(4)) {
+    send();
+  }
+}
+
+task<> take_reply(plan self, oneshot_receiver<receipt> receiver, receipt expected) {
+  co_await dawdle(self);
+  if (!self.one_in(3)) {
+    const result<receipt> got = co_await as_result(receiver.receive());
+    require(got ? *got == expected : got.error() == std::errc::broken_pipe, "a reply arrives");
+  }
+}
+
 }  // namespace
 
 task<> run_pipeline(plan& self) {
@@ -204,6 +225,13 @@ task<> use_post(plan& self) {
       co_await within_a_moment(self, collect_post(self.shared().post));
     }
   }
+}
+
+task<> pass_reply(plan& self) {
+  operations_run.add();
+  oneshot<receipt> ends;
+  co_await when_all(take_reply(self.part(0), std::move(ends.receiver), self.seed()),
+                    give_reply(self.part(1), std::move(ends.sender), self.seed()));
 }
 
 }  // namespace whorl::stress

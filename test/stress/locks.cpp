@@ -1,8 +1,12 @@
+#include <whorl/core/as_result.hpp>
+#include <whorl/runtime/serial_executor.hpp>
 #include <whorl/scope/when_all.hpp>
 
 #include "stress/plan.hpp"
 
+#include <memory>
 #include <optional>
+#include <vector>
 
 namespace whorl::stress {
 namespace {
@@ -50,6 +54,19 @@ class visit {
     }
   }
 
+  /// Takes the spin lock inside in a tight loop, as do workers that take turns at being its tenant.
+  void hammer() const {
+    for (int i = 0; i < 200; ++i) {
+      if (index_ == 0) {
+        static_cast<void>(world_->pool.available());
+      } else if (index_ == 1) {
+        static_cast<void>(world_->table.try_lock_shared());
+      } else {
+        static_cast<void>(world_->mutexes[index_ - 2].try_lock());
+      }
+    }
+  }
+
   /// Gets the lock in one of the ways there are.
   task<> get_in(dice& chance) {
     operations_run.add();
@@ -94,10 +111,13 @@ std::optional<std::size_t> choose_lock(plan& self) {
   return left == 0 ? std::nullopt : std::optional{self.first_lock() + self.below(left)};
 }
 
-task<> visit_often(plan self, std::size_t index) {
+task<> visit_often(plan self, std::size_t index, bool hammers) {
   tasks_run.add();
   for (std::size_t rounds = self.below(24); rounds != 0; --rounds) {
     visit inside{self.shared(), index, self};
+    if (hammers) {
+      inside.hammer();
+    }
     co_await inside.get_in(self);
     if (self.one_in(3)) {
       co_await dawdle(self);
@@ -107,6 +127,14 @@ task<> visit_often(plan self, std::size_t index) {
 
 task<> borrow(semaphore& lender, std::size_t count) {
   const semaphore::guard lent = co_await lender.acquire(count);
+}
+
+/// `latest` is not atomic, so that jobs which overlap are a data race too.
+task<> take_turn(std::shared_ptr<std::size_t> latest, std::size_t number, dice chance) {
+  tasks_run.add();
+  require(std::exchange(*latest, number) < number, "serial jobs run in order");
+  co_await dawdle(chance);
+  require(*latest == number, "a serial job keeps its turn");
 }
 
 }  // namespace
@@ -123,7 +151,10 @@ task<> hold_lock(plan& self) {
 task<> contend(plan& self) {
   if (const std::optional<std::size_t> index = choose_lock(self)) {
     perhaps_bias(self, [&] { visit{self.shared(), *index, self}.try_once(); });
-    const auto make = [&](std::size_t rival) { return visit_often(self.part(rival), *index); };
+    const bool hammers = self.one_in(8);
+    const auto make = [&](std::size_t rival) {
+      return visit_often(self.part(rival), *index, hammers);
+    };
     co_await when_all(2 + self.below(4), make);
   }
 }
@@ -133,6 +164,23 @@ task<> overask(plan& self) {
   semaphore lender{2};
   const semaphore::guard kept = co_await lender.acquire();
   co_await when_all(within_a_moment(self, borrow(lender, 2)), borrow(lender, 1));
+}
+
+task<> take_turns(plan& self) {
+  const serial_executor line{*self.shared().host};
+  const auto latest = std::make_shared<std::size_t>(0);
+  std::vector<handle<void>> jobs;
+  for (std::size_t left = 1 + self.below(8); left != 0; --left) {
+    jobs.push_back(line.submit(take_turn, latest, jobs.size() + 1, dice{self.roll()}));
+    if (self.one_in(3)) {
+      co_await dawdle(self);
+      jobs[self.below(jobs.size())].cancel();
+    }
+  }
+  for (handle<void>& job : jobs) {
+    const result<> ended = co_await as_result(job);
+    require(ended || ended.error() == std::errc::operation_canceled, "a job runs or is dropped");
+  }
 }
 
 }  // namespace whorl::stress

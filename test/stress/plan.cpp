@@ -11,15 +11,15 @@ namespace whorl::stress {
 namespace {
 
 // An activity that is listed twice is twice as likely.
-constexpr std::array<activity, 20> with_parts{
-    in_sequence,  in_sequence,     join_fixed,        join_fixed,       join_range,
-    hold_race,    hold_first_ok,   open_scope,        open_scope,       time_out,
-    raise_shield, change_priority, catch_errors,      catch_errors,     submit_inside,
-    hold_lock,    join_frameless,  join_partly_ready, limit_generously, visit_neighbour};
-constexpr std::array<activity, 16> without_parts{
-    pass_time,     pass_time,    pass_time, throw_error,       compute, compute,
-    call_blocking, signal_event, overask,   hold_lock,         contend, run_pipeline,
-    run_pipeline,  use_post,     converse,  close_under_reader};
+constexpr std::array<activity, 22> with_parts{
+    in_sequence,      in_sequence,     join_fixed,    join_fixed, join_range,     hold_race,
+    hold_first_ok,    open_scope,      open_scope,    time_out,   raise_shield,   change_priority,
+    catch_errors,     catch_errors,    submit_inside, hold_lock,  join_frameless, join_partly_ready,
+    limit_generously, visit_neighbour, work_through,  take_turns};
+constexpr std::array<activity, 17> without_parts{
+    pass_time,     pass_time,    pass_time, throw_error,        compute,   compute,
+    call_blocking, signal_event, overask,   hold_lock,          contend,   run_pipeline,
+    run_pipeline,  use_post,     converse,  close_under_reader, pass_reply};
 
 }  // namespace
 

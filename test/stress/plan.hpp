@@ -92,6 +92,7 @@ task<> join_fixed(plan& self);
 task<> join_range(plan& self);
 task<> join_frameless(plan& self);
 task<> join_partly_ready(plan& self);
+task<> work_through(plan& self);
 task<> hold_race(plan& self);
 task<> hold_first_ok(plan& self);
 task<> open_scope(plan& self);
@@ -115,10 +116,12 @@ task<> await_doom(plan& self);
 task<> hold_lock(plan& self);
 task<> contend(plan& self);
 task<> overask(plan& self);
+task<> take_turns(plan& self);
 
 // channels.cpp
 task<> run_pipeline(plan& self);
 task<> use_post(plan& self);
+task<> pass_reply(plan& self);
 
 // sockets.cpp
 task<> converse(plan& self);

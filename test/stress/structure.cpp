@@ -1,6 +1,7 @@
 // The activities that have parts.
 
 #include <whorl/core/maybe_ready.hpp>
+#include <whorl/scope/for_each.hpp>
 #include <whorl/scope/race.hpp>
 #include <whorl/scope/scope.hpp>
 #include <whorl/scope/shield.hpp>
@@ -11,6 +12,7 @@
 
 #include "stress/plan.hpp"
 
+#include <algorithm>
 #include <vector>
 
 namespace whorl::stress {
@@ -164,6 +166,16 @@ task<> join_partly_ready(plan& self) {
   for (std::size_t i = 0; i < count; ++i) {
     self.check_receipt(given.at(i), i);
   }
+}
+
+task<> work_through(plan& self) {
+  std::vector<int> visits(self.below(12));
+  const auto visit = [&](int& count) {
+    ++count;
+    return follow_part(self, static_cast<std::size_t>(&count - visits.data()), visits.size());
+  };
+  co_await for_each(visits, 1 + self.below(4), visit);
+  require(std::ranges::count(visits, 1) == std::ssize(visits), "each item is handled once");
 }
 
 task<> hold_race(plan& self) {
