@@ -1,36 +1,36 @@
-/* sync/biased_lock.hpp: a first tenant whose stores are buffered, and a rival that evicts it and
- * may move in. No two threads are ever inside at once, and each sees what the last one wrote.
+/* sync/biased_lock.hpp: two workers, either of which may move in, make way or be evicted. The first
+ * one's stores are buffered. No two threads are ever inside at once, and each sees what the last one
+ * wrote.
  *
- * Must fail with: NO_HEAVY_FENCE NO_SECOND_CHECK NO_KEYHOLDER NO_RELEASE_ON_LEAVING
+ * Must fail with: NO_HEAVY_FENCE NO_SECOND_CHECK NO_WAIT_FOR_GONE NO_RELEASE_ON_LEAVING NO_RELEASE_ON_GOING
  */
 
 #define TENANT 0
-#define INSIDE 1
-#define DATA 2
-#define CELLS 3
+#define KEYHOLDER 1
+#define PLACE 2
+#define DATA 3
+#define CELLS 4
 #include "store_buffer.pml"
 
 #define NOBODY 0
 #define FIRST 1
 #define RIVAL 2
 
-bool shared;
-byte keyholder, users, sections;
+#define GONE 0
+#define OUTSIDE 1
+#define INSIDE 2
+
+bool shared, is_let;
+byte users, sections;
 
 /* Only the first thread's accesses go through the buffer. */
 #define read(c) (self == FIRST -> load(c) : memory[c])
+#define own_fence() (self != FIRST || buffered == 0)
 
 inline write(c, v, order) {
   if
   :: self == FIRST -> put(c, v, order)
   :: else -> memory[c] = v
-  fi
-}
-
-inline own_fence() {
-  if
-  :: self == FIRST -> fence()
-  :: else
   fi
 }
 
@@ -42,48 +42,48 @@ inline section() {
   users--
 }
 
+inline go() {
+  write(KEYHOLDER, NOBODY, false);
+  write(PLACE, GONE, !NO_RELEASE_ON_GOING)
+}
+
 inline enter_as_tenant() {
-  write(INSIDE, 1, false);
-#if NO_SECOND_CHECK
-  entered = true;
-#else
-  entered = read(TENANT) == self;
-#endif
+  write(PLACE, INSIDE, false);
+  entered = NO_SECOND_CHECK || read(TENANT) == self;
   if
   :: entered -> section()
   :: else
   fi;
-  write(INSIDE, 0, !NO_RELEASE_ON_LEAVING)
+  if
+  :: entered -> write(TENANT, NOBODY, false); go()
+  :: write(PLACE, OUTSIDE, !NO_RELEASE_ON_LEAVING)
+  fi
+}
+
+inline evict() {
+  is_let = false;
+  write(TENANT, NOBODY, true);
+  own_fence();
+  if
+  :: memory[PLACE] == GONE
+  :: NO_HEAVY_FENCE || buffered == 0; memory[PLACE] != INSIDE
+  fi
+}
+
+inline move_in() {
+  is_let = true;
+  write(KEYHOLDER, self, false);
+  write(PLACE, OUTSIDE, false);
+  write(TENANT, self, false)
 }
 
 inline enter_shared() {
+  if :: read(KEYHOLDER) == self -> go() :: else fi;
   atomic { !shared -> shared = true };
-  if
-  :: memory[TENANT] != NOBODY ->
-    memory[TENANT] = NOBODY;
-#if !NO_HEAVY_FENCE
-    fence();
-#endif
-    memory[INSIDE] == 0
-  :: else
-  fi;
-  if
-  :: keyholder == self -> keyholder = NOBODY
-  :: else
-  fi;
-  if
-#if NO_KEYHOLDER
-  :: true ->
-#else
-  :: keyholder == NOBODY ->
-#endif
-    keyholder = self;
-    memory[TENANT] = self
-  :: true
-  fi;
+  if :: is_let -> evict() :: else fi;
+  if :: NO_WAIT_FOR_GONE || read(PLACE) == GONE -> move_in() :: true fi;
   section();
-  own_fence();  /* The release of the spin lock. */
-  shared = false
+  atomic { own_fence() -> shared = false }
 }
 
 proctype thread(byte self) {
