@@ -1,5 +1,7 @@
 #include <whorl/fs/file.hpp>
 
+#include <whorl/core/yield.hpp>
+
 #include "fs/open.hpp"
 #include "fs/system.hpp"
 #include "io/disk_thread.hpp"
@@ -42,12 +44,18 @@ fallible<> on_descriptor(shared_file::pointer file, std::string_view operation, 
 }
 
 fallible<file_info> describe_file(shared_file::pointer file) {
-  struct ::stat status{};
-  const auto call = [&status](int fd) { return ::fstat(fd, &status); };
+  if (auto going = co_await attempt(checkpoint()); !going) {
+    co_return going.take_error();
+  }
+  if (const auto cached = detail::describe_cached(file->descriptor().native_handle())) {
+    co_return *cached;
+  }
+  file_info found;
+  const auto call = [&found](int fd) { return detail::describe(fd, "", found); };
   if (auto done = co_await attempt(on_descriptor(std::move(file), "stat", call)); !done) {
     co_return done.take_error();
   }
-  co_return detail::info_of(status);
+  co_return found;
 }
 
 }  // namespace

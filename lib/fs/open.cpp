@@ -7,17 +7,10 @@
 #include "io/system_failure.hpp"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace whorl::detail {
 namespace {
-
-int open_cached(const std::filesystem::path& path, int flags) noexcept {
-  const open_how how{.flags = static_cast<unsigned>(flags), .mode = 0, .resolve = RESOLVE_CACHED};
-  return static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how));
-}
 
 outcome<opened_file> inspect_opened(int returned, const std::filesystem::path& path) {
   unique_fd fd{returned};
@@ -42,7 +35,6 @@ fallible<opened_file> open_path(const std::filesystem::path& path, int flags, mo
   }
   flags |= O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
   if ((flags & O_CREAT) == 0) {
-    // Other errors may only mean that the path is not cached, or that a sandbox lacks the call.
     if (const int fd = open_cached(path, flags); fd >= 0 || errno == ENOENT) {
       co_return inspect_opened(fd, path);
     }

@@ -1,5 +1,8 @@
 #include <whorl/fs/paths.hpp>
 
+#include <whorl/base/unique_fd.hpp>
+#include <whorl/core/yield.hpp>
+
 #include "fs/system.hpp"
 #include "io/disk_thread.hpp"
 #include "io/system_failure.hpp"
@@ -42,6 +45,17 @@ fallible<T> on_path(std::string_view operation, path name, Call call) {
   co_return std::move(done);
 }
 
+std::optional<file_info> describe_if_cached(const path& name) noexcept {
+  const unique_fd place{detail::has_nul(name) ? -1 : detail::open_cached(name, O_PATH | O_CLOEXEC)};
+  return place ? detail::describe_cached(place.get()) : std::nullopt;
+}
+
+file_info describe_path(const path& name, std::error_code& error) noexcept {
+  file_info found;
+  error = error_of(detail::describe(AT_FDCWD, name.c_str(), found));
+  return found;
+}
+
 std::filesystem::file_type type_of_entry(DIR* directory, const dirent& entry) noexcept {
   struct ::stat status{};
   // Some file systems leave the type out of their listings.
@@ -75,17 +89,23 @@ std::vector<directory_entry> read_entries(const path& name, std::error_code& err
 }  // namespace
 
 fallible<file_info> stat(path path) {
-  return on_path("stat", std::move(path), [](const auto& name, std::error_code& error) {
-    struct ::stat status{};
-    error = error_of(::stat(name.c_str(), &status));
-    return detail::info_of(status);
-  });
+  if (auto going = co_await attempt(checkpoint()); !going) {
+    co_return going.take_error();
+  }
+  if (const std::optional<file_info> cached = describe_if_cached(path)) {
+    co_return *cached;
+  }
+  co_return co_await attempt(on_path("stat", std::move(path), describe_path));
 }
 
 fallible<bool> exists(path path) {
-  return on_path("stat", std::move(path), [](const auto& name, std::error_code& error) {
-    return std::filesystem::exists(name, error);
-  });
+  outcome<file_info> found = co_await attempt(stat(std::move(path)));
+  const std::error_code error = found ? std::error_code{} : found.error().code();
+  if (!found && error != std::errc::no_such_file_or_directory &&
+      error != std::errc::not_a_directory) {
+    co_return found.take_error();
+  }
+  co_return found.has_value();
 }
 
 fallible<> rename(path from, path to) {

@@ -192,11 +192,31 @@ TEST_CASE("names can be made, listed, described, moved and removed") {
   CHECK(rt.block_on(fs::remove_all(folder / "b")) == 2);
   rt.block_on(fs::remove(folder / "c"));
   CHECK(rt.block_on(fs::exists(folder / "a")));
+  CHECK_FALSE(rt.block_on(fs::exists(folder / "a" / "below a file")));
   CHECK(message_thrown_by([&] {
           rt.block_on(fs::rename(folder / "c", folder / "d"));
         }).starts_with("rename " + (folder / "c").string() + " to "));
   CHECK(rt.block_on(as_result(fs::list_directory(folder / "a"))).error() ==
         std::errc::not_a_directory);
+}
+
+TEST_CASE("stat follows each change, and also describes what has no disk behind it") {
+  const scratch_folder folder;
+  runtime rt;
+  const file growing = rt.block_on(file::open(folder / "file", open_mode::create_new));
+  for (const std::uint64_t size : {1, 2, 3}) {
+    REQUIRE(::ftruncate(growing.native_handle(), static_cast<off_t>(size)) == 0);
+    CHECK(rt.block_on(fs::stat(folder / "file")).size == size);
+    CHECK(rt.block_on(growing.stat()).size == size);
+  }
+  std::filesystem::create_symlink("loop", folder / "loop");
+  CHECK(rt.block_on(as_result(fs::exists(folder / "loop"))).error() ==
+        std::errc::too_many_symbolic_link_levels);
+  CHECK_FALSE(rt.block_on(fs::exists("")));
+
+  CHECK(rt.block_on(fs::stat("/proc/self")).type == std::filesystem::file_type::directory);
+  const file status = rt.block_on(file::open("/proc/self/status"));
+  CHECK(rt.block_on(status.stat()).type == std::filesystem::file_type::regular);
 }
 
 }  // namespace

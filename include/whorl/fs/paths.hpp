@@ -1,7 +1,8 @@
 #pragma once
 
-// Operations on names. Each runs on the blocking pool, and throws `std::system_error` with the
-// operation and the path. Cancelling drops one that has not started, and waits for one that has.
+// Operations on names. Each runs on the blocking pool if it could wait for a disk, and throws
+// `std::system_error` with the operation and the path. Cancelling drops one that has not started,
+// and waits for one that has.
 
 #include <whorl/core/fallible.hpp>
 #include <whorl/fs/file_info.hpp>
