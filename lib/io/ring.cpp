@@ -21,7 +21,7 @@ constexpr unsigned enter_no_iowait = 1U << 7U;
 constexpr unsigned required_features =
     IORING_FEAT_NODROP | IORING_FEAT_RW_CUR_POS | IORING_FEAT_FAST_POLL | IORING_FEAT_EXT_ARG;
 
-/// For file I/O that cannot be done inline. The kernel's own limit is in the hundreds.
+/// For file I/O that cannot be done inline. The kernel's own limit is four a processor.
 constexpr unsigned most_kernel_threads = 4;
 
 int set_up_ring(io_uring& made, const ring_limits& limits, unsigned flags) noexcept {
@@ -78,12 +78,14 @@ void ring::enter(unsigned wanted, const timespec* limit) noexcept {
   ring_.sq.sqe_head = ring_.sq.sqe_tail;
   std::atomic_ref{*ring_.sq.ktail}.store(ring_.sq.sqe_tail, std::memory_order_release);
 
+  static_assert(sizeof(timespec) == sizeof(__kernel_timespec));
   io_uring_getevents_arg arguments{};
   arguments.ts = reinterpret_cast<std::uintptr_t>(limit);
   if (::syscall(__NR_io_uring_enter, ring_.ring_fd, ::io_uring_sq_ready(&ring_), wanted,
                 enter_flags_, &arguments, sizeof arguments) < 0) {
-    // After these the entries are still queued, and go with the next call.
     const int error = errno;
+    invariant(error != EBADR, "the kernel ran out of memory, and lost the result of some I/O");
+    // After these the entries are still queued, and go with the next call.
     if (error != EINTR && error != ETIME && error != EAGAIN && error != EBUSY && error != ENOMEM) {
       abort_with(fmt::format("io_uring_enter failed: {}", std::generic_category().message(error)));
     }
