@@ -34,9 +34,11 @@ int check_readiness(const io_call& call) noexcept {
   return ready == 0 ? -EAGAIN : ready;
 }
 
-int write_pieces_with(const io_call& call, std::span<const iovec> pieces, int flags) noexcept {
-  return result_or_errno(::pwritev2(call.fd, pieces.data(), static_cast<int>(pieces.size()),
-                                    static_cast<off_t>(call.offset), flags));
+[[gnu::always_inline]] inline int move_vector(const io_call& call, std::span<const iovec> pieces,
+                                              int flags) noexcept {
+  // The offset has a second half, which a 64-bit kernel ignores.
+  return result_or_errno(bare_call(is_output(call.action) ? SYS_pwritev2 : SYS_preadv2, call.fd,
+                                   pieces.data(), pieces.size(), call.offset, 0, flags));
 }
 
 /// Where there is no flag against SIGPIPE, it is held back on this thread for the length of the
@@ -44,7 +46,7 @@ int write_pieces_with(const io_call& call, std::span<const iovec> pieces, int fl
 int write_without_sigpipe(const io_call& call, std::span<const iovec> pieces, int flags) noexcept {
   constexpr int no_signal = 0x100;  // RWF_NOSIGNAL, from Linux 6.18.
   if (may_try_no_signal.load(std::memory_order_relaxed)) {
-    const int result = write_pieces_with(call, pieces, flags | no_signal);
+    const int result = move_vector(call, pieces, flags | no_signal);
     if (result != -EOPNOTSUPP) {
       return result;
     }
@@ -57,7 +59,7 @@ int write_without_sigpipe(const io_call& call, std::span<const iovec> pieces, in
   ::sigemptyset(&sigpipe);
   ::sigaddset(&sigpipe, SIGPIPE);
   ::pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
-  const int result = write_pieces_with(call, pieces, flags);
+  const int result = move_vector(call, pieces, flags);
   if (result == -EPIPE) {
     const timespec no_wait{};
     ::sigtimedwait(&sigpipe, nullptr, &no_wait);
@@ -67,11 +69,8 @@ int write_without_sigpipe(const io_call& call, std::span<const iovec> pieces, in
 }
 
 int move_pieces(const io_call& call, std::span<const iovec> pieces, int flags = 0) noexcept {
-  if (is_output(call.action)) {
-    return write_without_sigpipe(call, pieces, flags);
-  }
-  return result_or_errno(::preadv2(call.fd, pieces.data(), static_cast<int>(pieces.size()),
-                                   static_cast<off_t>(call.offset), flags));
+  return is_output(call.action) ? write_without_sigpipe(call, pieces, flags)
+                                : move_vector(call, pieces, flags);
 }
 
 /// I/O on anything but a socket.
@@ -95,11 +94,15 @@ int move_plainly(const io_call& call, std::span<const iovec> pieces) noexcept {
 }
 
 [[gnu::always_inline]] inline int move_bytes(const io_call& call, void* data) noexcept {
-  if (!is_socket(call.kind)) {
-    const iovec only{data, call.length};
-    return move_plainly(call, {&only, 1});
+  if (is_socket(call.kind)) {
+    return result_or_errno(move_socket_bytes(call, data));
   }
-  return result_or_errno(move_socket_bytes(call, data));
+  if (call.kind == medium::pipe && !is_output(call.action) &&
+      call.offset == io_call::current_position) {
+    return result_or_errno(bare_call(SYS_read, call.fd, data, call.length));
+  }
+  const iovec only{data, call.length};
+  return move_plainly(call, {&only, 1});
 }
 
 int move_message(const io_call& call) noexcept {

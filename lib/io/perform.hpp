@@ -17,12 +17,17 @@ inline constexpr int socket_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
 /// it too. Relaxed: it only saves a call.
 inline constinit std::atomic<bool> may_try_no_signal{true};
 
-/// Sends from or receives into `data`, and gives what the system call does. The C library would
-/// make it a cancellation point, at two atomic operations. It is inline because the kernel spoils
-/// the processor's return predictions, so that each frame around the call costs a miss.
+/// A system call that the C library would make a cancellation point, at two atomic operations.
+template <class... Arguments>
+[[gnu::always_inline]] inline long bare_call(long number, Arguments... arguments) noexcept {
+  return ::syscall(number, (long)arguments...);  // NOLINT(*-casting, *-cast): pointers and numbers.
+}
+
+/// Sends from or receives into `data`, and gives what the system call does. It is inline because
+/// the kernel spoils the processor's return predictions, so that each frame around it costs a miss.
 inline long move_socket_bytes(const io_call& call, void* data) noexcept {
-  return ::syscall(is_output(call.action) ? SYS_sendto : SYS_recvfrom, call.fd, data,
-                   std::size_t{call.length}, socket_flags, nullptr, nullptr);
+  return bare_call(is_output(call.action) ? SYS_sendto : SYS_recvfrom, call.fd, data, call.length,
+                   socket_flags, nullptr, nullptr);
 }
 
 /// Makes the system call now, and gives what `request::result` should be, or nothing if the call

@@ -132,14 +132,16 @@ void readiness_set::settle_all(entry& known, int result) noexcept {
   }
 }
 
-void readiness_set::collect(bool may_block) noexcept {
+bool readiness_set::collect(bool may_block) noexcept {
   std::array<epoll_event, 256> events;
-  const int count = ::epoll_wait(fd(), events.data(), events.size(), may_block ? -1 : 0);
+  const long count = bare_call(SYS_epoll_pwait, fd(), events.data(), events.size(),
+                               may_block ? -1 : 0, nullptr, 0);
   for (const epoll_event& event : std::span{events}.first(count > 0 ? count : 0)) {
     if (event.data.fd != doorbell_.get()) {
       handle_event(event.data.fd, event.events);
     }
   }
+  return count > 0;
 }
 
 void readiness_set::handle_event(int number, std::uint32_t events) noexcept {

@@ -35,7 +35,8 @@ class readiness_set {
   void abort_all() noexcept;
 
   /// Goes on with the requests that have become ready, after waiting for an event if `may_block`.
-  void collect(bool may_block) noexcept;
+  /// False if there was no event.
+  bool collect(bool may_block) noexcept;
 
   /// Any thread. Makes an event.
   void ring_doorbell() noexcept;

@@ -4,6 +4,7 @@
 #include <whorl/sched/driver.hpp>
 
 #include "io/disk_thread.hpp"
+#include "io/perform.hpp"
 #include "io/system_failure.hpp"
 
 #include <sys/uio.h>
@@ -44,7 +45,7 @@ fallible<std::size_t> move_on_disk_thread(decltype(&::preadv2) call, const io::d
 
 std::ptrdiff_t read_cached(int fd, std::uint64_t offset, std::span<std::byte> room) noexcept {
   const iovec into = iovec_of(at_most(shared_file::longest_cached_read, room));
-  return ::preadv2(fd, &into, 1, static_cast<off_t>(offset), RWF_NOWAIT);
+  return bare_call(SYS_preadv2, fd, &into, 1, offset, 0, RWF_NOWAIT);
 }
 
 fallible<std::size_t> shared_file::read_once(std::uint64_t offset, std::span<std::byte> room) {

@@ -120,13 +120,17 @@ bool uring_driver::may_have_news() const noexcept {
 }
 
 void uring_driver::exchange(clock::time_point deadline) noexcept {
-  keep_watch();
+  // The event may have been the doorbell's, after which this must not block.
+  const bool had_events = !is_watching_ && watched_.collect(false);
+  if (!had_events) {
+    keep_watch();
+  }
   for (const auto& stock : stocks_) {
     if (stock != nullptr) {
       stock->restock();
     }
   }
-  if (deadline == at_once || !settled_.empty()) {
+  if (deadline == at_once || had_events || !settled_.empty()) {
     if (ring_.needs_entering()) {
       ring_.enter();
     }
@@ -137,8 +141,7 @@ void uring_driver::exchange(clock::time_point deadline) noexcept {
     ring_.enter_and_wait(&limit);
   }
   harvest();
-  keep_watch();
-  needs_exchange_.store(false, std::memory_order_relaxed);
+  needs_exchange_.store(!is_watching_, std::memory_order_relaxed);
 }
 
 void uring_driver::keep_watch() noexcept {

@@ -47,9 +47,10 @@ class uring_driver final : public kernel_driver {
   /// Of small blocks, and of large. Null on a kernel that has none.
   std::array<std::unique_ptr<provided_buffers>, 2> stocks_;
   request_list in_ring_;
-  /// Whether the ring has an entry that completes when the readiness set has events.
+  /// Whether the ring has an entry that completes when the readiness set has events. While the
+  /// set has some at each look it is asked directly, which saves a system call.
   bool is_watching_ = false;
-  /// The watch may have ended outside `exchange`, or has not begun. A hint, so relaxed.
+  /// The set may have events that the ring will not tell of. A hint, so relaxed.
   std::atomic<bool> needs_exchange_{true};
 };
 
