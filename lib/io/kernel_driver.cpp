@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <limits>
 #include <mutex>
 #include <utility>
 
@@ -16,6 +17,13 @@ constexpr std::size_t full_batch = 32;
 
 /// So that reads go on, however many tasks other events wake.
 constexpr std::size_t smallest_batch = 4;
+
+constexpr std::size_t boundless_batch = std::numeric_limits<std::size_t>::max();
+
+/// What a deferred read takes up of a batch.
+std::size_t weight_of(const request& read) noexcept {
+  return read.is_bulk ? 4 : 1;
+}
 
 }  // namespace
 
@@ -35,7 +43,7 @@ void kernel_driver::admit(request& fresh) noexcept {
   in_flight_.add(1);
   if (!fresh.enter(*this)) [[unlikely]] {
     settled_.add(fresh, -ECANCELED);
-  } else if (fresh.is_drained) {
+  } else if (fresh.is_drained || fresh.is_bulk) {
     defer(fresh);
   } else {
     start(fresh);
@@ -48,10 +56,13 @@ void kernel_driver::defer(request& fresh) noexcept {
   deferred_count_.add(1);
 }
 
-void kernel_driver::start_deferred(std::size_t most) noexcept {
-  for (std::size_t left = std::min(most, deferred_count_.get()); left != 0; --left) {
+void kernel_driver::start_deferred(std::size_t room) noexcept {
+  // The count is taken first, since a read that is started may be deferred again.
+  for (std::size_t left = deferred_count_.get(); left != 0 && room != 0; --left) {
+    request& next = *deferred_.pop_front();
     deferred_count_.add(-1);
-    start(*deferred_.pop_front());
+    room -= std::min(room, weight_of(next));
+    start(next);
   }
 }
 
@@ -97,7 +108,7 @@ void kernel_driver::relieve() noexcept {
     const std::lock_guard lock{lock_, std::adopt_lock};
     is_relieving_ = true;
     read_inbox();
-    start_deferred(in_flight());
+    start_deferred(boundless_batch);
     exchange(at_once);
     deliver();
     is_relieving_ = false;
@@ -203,11 +214,11 @@ void kernel_driver::abort(request& unwanted) noexcept {
 void kernel_driver::hand_over(driver& heir) noexcept {
   const std::lock_guard lock{lock_};
   heir_ = &heir;
-  advance(at_once, in_flight());
+  advance(at_once, boundless_batch);
   while (in_flight() != 0) {
     abort_all();
     // What the disk is working on cannot be stopped, and may then go on to something that can.
-    advance(clock::now() + std::chrono::milliseconds{10}, in_flight());
+    advance(clock::now() + std::chrono::milliseconds{10}, boundless_batch);
   }
   heir_ = nullptr;
 }

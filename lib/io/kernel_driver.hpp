@@ -4,10 +4,10 @@
 // known, and *completed* in `deliver`, which is the only place that calls out. So nothing recurses,
 // and no request goes away under any other function here.
 //
-// A read of a socket that was empty a moment ago is *deferred*, and started with a small batch when
-// the worker has room for more. A worker that keeps up starts it at the next poll. At one that does
-// not, messages queue in their sockets: each is then read, handled and answered while it is still
-// in the cache, and its sender has nobody to wake.
+// A read of a socket that was empty a moment ago, or that carries bulk, is *deferred*, and started
+// with a small batch when the worker has room for more. A worker that keeps up starts it at the
+// next poll. At one that does not, messages queue in their sockets: each is then read, handled and
+// answered while it is still in the cache, and its sender has nobody to wake.
 //
 // One lock guards all of it. The owner holds it even while it sleeps, and the monitor only tries
 // it. Other threads never submit, because the kernel would tie the request to their life: they push
@@ -85,7 +85,7 @@ class kernel_driver : public driver {
   void doze() noexcept;
   void admit(request& fresh) noexcept;
   void defer(request& fresh) noexcept;
-  void start_deferred(std::size_t most) noexcept;
+  void start_deferred(std::size_t room) noexcept;
   void advance(clock::time_point deadline, std::size_t batch) noexcept;
   void withdraw(request& unwanted) noexcept;
   void deliver() noexcept;

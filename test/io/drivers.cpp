@@ -181,15 +181,17 @@ TEST_CASE("requests that are handed over outlive their thread, and notice nothin
   }
 }
 
-/// Reads of sockets that were drained, all given to one driver. Those from `first_fed` on have a
-/// byte.
+using detail::request;
+
+/// Reads that have a `reason` to be deferred, all given to one driver. Those from `first_fed` on
+/// have a byte.
 struct deferred_reads {
-  explicit deferred_reads(std::size_t first_fed) {
+  explicit deferred_reads(std::size_t first_fed, bool request::* reason = &request::is_drained) {
     for (conduit& link : links) {
       if (reads.size() >= first_fed) {
         REQUIRE(::write(link.writer.native_handle(), "x", 1) == 1);
       }
-      reads.emplace_back(link.reader.native_handle(), detail::verb::read).is_drained = true;
+      reads.emplace_back(link.reader.native_handle(), detail::verb::read).*reason = true;
       io->submit(reads.back());
     }
   }
@@ -223,6 +225,15 @@ TEST_CASE("a worker that is behind leaves input in its sockets, and takes it in 
   CHECK(all.reads.back().result == 1);
   CHECK((all.done() > at_first + 10 && all.done() < 50));
 
+  all.io->relieve();
+  CHECK(all.done() == 100);
+}
+
+TEST_CASE("reads of bulk start only a few at a time") {
+  const each_ring ring;
+  const deferred_reads all{0, &request::is_bulk};
+  all.io->poll(0);
+  CHECK((all.done() > 0 && all.done() < 10));
   all.io->relieve();
   CHECK(all.done() == 100);
 }

@@ -80,6 +80,8 @@ struct io_call {
   medium kind = medium::blocking_pipe;
   /// The last read emptied the socket, so there is no hurry to try: the peer has yet to answer.
   bool is_drained = false;
+  /// The last read was large, so only a few such reads fit in the cache together.
+  bool is_bulk = false;
 };
 
 /// It may be moved only before it is submitted. Its links are the driver's while it is in flight.
