@@ -82,6 +82,9 @@ endif()
 if(TARGET tls_proxy)
   whorl_test_both_drivers(tls_proxy Python3::Interpreter
     ${CMAKE_CURRENT_SOURCE_DIR}/samples/tls_proxy.py $<TARGET_FILE:tls_proxy>)
+  string(REGEX MATCH -fsanitize sanitized "${CMAKE_CXX_FLAGS}")
+  whorl_test_both_drivers(soak Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/samples/soak.py
+    $<TARGET_FILE_DIR:tls_proxy> $<$<BOOL:${sanitized}>:--sanitized> COMMAND_EXPAND_LISTS)
 endif()
 
 if(TARGET whorl::http)

@@ -5,7 +5,10 @@
 
 #include "support/descriptors.hpp"
 
+#include <malloc.h>
 #include <sys/resource.h>
+
+#include <fstream>
 
 namespace whorl::test {
 namespace {
@@ -223,6 +226,38 @@ TEST_CASE("a server whose listener is broken throws") {
   REQUIRE(::shutdown(listener.native_handle(), SHUT_RD) == 0);
   CHECK_THROWS_WITH(run(net::serve(std::move(listener), obliging_echo)),
                     mentions("accept 127.0.0.1:"));
+}
+
+std::size_t resident_bytes() {
+  std::size_t pages = 0;
+  std::ifstream{"/proc/self/statm"} >> pages >> pages;
+  return pages * ::getpagesize();
+}
+
+TEST_CASE("the heap's free pages go back to the system after a burst of connections") {
+  constexpr std::size_t piece = 32'768;
+  constexpr std::size_t pieces = 1024;
+  echo_fixture echo{{}};
+  std::vector<net::tcp_stream> clients;
+  while (clients.size() < 140) {
+    REQUIRE(echo.ask(clients.emplace_back(echo.connect()), "hello") == "hello");
+  }
+  std::vector<std::string> litter(pieces, std::string(piece, '-'));
+  if (::mallinfo2().uordblks < pieces * piece) {
+    return;  // A sanitizer has replaced the heap.
+  }
+  const std::size_t wanted = resident_bytes() - pieces * piece / 2;
+  const std::string top_of_heap = std::move(litter.back());
+  litter.clear();
+  REQUIRE(resident_bytes() > wanted);
+
+  clients.clear();
+  const clock::time_point deadline = clock::now() + 20s;
+  while (resident_bytes() > wanted && clock::now() < deadline) {
+    std::this_thread::sleep_for(20ms);
+  }
+  CHECK(resident_bytes() <= wanted);
+  echo.stop();
 }
 
 }  // namespace
