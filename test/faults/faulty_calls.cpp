@@ -81,13 +81,13 @@ word moves_bytes(call asked) {
   return sets_errno<calls::waiting, Families...>(asked);
 }
 
-/// For preadv2 and pwritev2.
-template <calls... Families>
+/// For preadv2 and pwritev2, whose vector is argument `Vector`.
+template <std::size_t Vector, calls... Families>
 word moves_pieces(call asked) {
-  iovec first = *asked.pointer<iovec>(1);
-  if (static_cast<int>(asked.at[2]) == 1) {
+  iovec first = *asked.pointer<iovec>(Vector);
+  if (static_cast<int>(asked.at[Vector + 1]) == 1) {
     shorten(first.iov_len);
-    asked.at[1] = reinterpret_cast<word>(&first);
+    asked.at[Vector] = reinterpret_cast<word>(&first);
   }
   return sets_errno<calls::waiting, Families...>(asked);
 }
@@ -182,6 +182,13 @@ word makes_system_call(const call& asked) {
   switch (asked.at[0]) {
     case SYS_io_uring_enter:
       return enters_ring(asked);
+    case SYS_epoll_pwait:
+      return sets_errno<calls::waiting>(asked);
+    case SYS_preadv2:
+      return moves_pieces<2>(asked);
+    case SYS_pwritev2:
+      return moves_pieces<2, calls::writing>(asked);
+    case SYS_read:
     case SYS_recvfrom:
       return moves_bytes<3>(asked);
     case SYS_sendto:
@@ -255,8 +262,8 @@ WHORL_STAND_IN(open, opens_path)
 WHORL_STAND_IN(opendir, gives_null<calls::opening>)
 WHORL_STAND_IN(pread, moves_bytes<2>)
 WHORL_STAND_IN(pwrite, moves_bytes<2, calls::writing>)
-WHORL_STAND_IN(preadv2, moves_pieces<>)
-WHORL_STAND_IN(pwritev2, moves_pieces<calls::writing>)
+WHORL_STAND_IN(preadv2, moves_pieces<1>)
+WHORL_STAND_IN(pwritev2, moves_pieces<1, calls::writing>)
 WHORL_STAND_IN(fsync, sets_errno<calls::writing, calls::waiting>)
 WHORL_STAND_IN(ftruncate, sets_errno<calls::writing, calls::waiting>)
 WHORL_STAND_IN(rename, sets_errno<calls::writing>)
