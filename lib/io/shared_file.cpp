@@ -24,10 +24,6 @@ std::span<Byte> at_most(std::size_t size, std::span<Byte> bytes) noexcept {
   return bytes.first(std::min(size, bytes.size()));
 }
 
-bool suits_driver(std::uint64_t offset) noexcept {
-  return offset != io_call::current_position && current_driver().does_files();
-}
-
 /// `call` is `preadv2` or `pwritev2`, to which `current_position` means what it does to a ring.
 fallible<std::size_t> move_on_disk_thread(decltype(&::preadv2) call, const io::descriptor& file,
                                           std::uint64_t offset, iovec bytes) {
@@ -53,10 +49,10 @@ fallible<std::size_t> shared_file::read_once(std::uint64_t offset, std::span<std
     co_return static_cast<std::size_t>(count);
   }
   room = at_most(longest_disk_call, room);
-  if (!suits_driver(offset)) {
+  if (offset == io_call::current_position || !current_driver().does_files()) {
     co_return co_await attempt(move_on_disk_thread(::preadv2, descriptor_, offset, iovec_of(room)));
   }
-  co_return co_await attempt(descriptor_.read_at(offset, room));
+  co_return co_await attempt(descriptor_.read_some_at(offset, room));
 }
 
 fallible<> shared_file::write_counting(std::uint64_t offset, std::span<const std::byte> bytes,
@@ -64,13 +60,6 @@ fallible<> shared_file::write_counting(std::uint64_t offset, std::span<const std
   while (written < bytes.size()) {
     const auto piece = at_most(longest_disk_call, bytes.subspan(written));
     const std::uint64_t place = offset == io_call::current_position ? offset : offset + written;
-    if (suits_driver(place)) {
-      if (auto wrote = co_await attempt(descriptor_.write_all_at(place, piece)); !wrote) {
-        co_return wrote.take_error();
-      }
-      written += piece.size();
-      continue;
-    }
     auto count =
         co_await attempt(move_on_disk_thread(::pwritev2, descriptor_, place, iovec_of(piece)));
     if (!count) {

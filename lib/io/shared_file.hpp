@@ -3,9 +3,9 @@
 // A descriptor that may turn out to be a regular file, and never blocks a worker if it is.
 //
 // A read of a file takes what is in the page cache with one call on the spot, which beats a trip
-// through the ring. Any other read, and every write, goes to the ring if it has an offset and the
-// driver has a ring, and otherwise to the blocking pool. Each operation shares ownership, so the
-// descriptor outlasts it.
+// through the ring. Any other read goes to the ring if it has an offset and the driver has a ring.
+// The rest goes to the blocking pool: on ext4 a ring would give each write to a thread too, and one
+// that is slower to reach. Each operation shares ownership, so the descriptor outlasts it.
 
 #include <whorl/core/fallible.hpp>
 #include <whorl/io/descriptor.hpp>

@@ -220,9 +220,9 @@ TEST_CASE("offsets and lengths may have more than 32 bits") {
   const std::span room{static_cast<std::byte*>(memory), size};
   runtime rt;
   rt.block_on(file.write_all_at(four_gib + 1, std::as_bytes(std::span{"far", 3})));
-  CHECK(rt.block_on(file.read_at(four_gib, room)) == 4);
+  CHECK(rt.block_on(file.read_some_at(four_gib, room)) == 4);
   CHECK(std::string_view{static_cast<const char*>(memory) + 1} == "far");
-  CHECK(rt.block_on(as_result(file.read_at(~std::uint64_t{0}, room))).error() ==
+  CHECK(rt.block_on(as_result(file.read_some_at(~std::uint64_t{0}, room))).error() ==
         std::errc::invalid_argument);
   ::munmap(memory, size);
 }

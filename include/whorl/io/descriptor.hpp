@@ -93,7 +93,8 @@ class descriptor {
   std::size_t take_interrupted_write() const;
 
   /// As `read_some`, at a place in a file. It does not queue.
-  [[nodiscard]] detail::read_operation read_at(std::uint64_t offset, std::span<std::byte> room) {
+  [[nodiscard]] detail::read_operation read_some_at(std::uint64_t offset,
+                                                    std::span<std::byte> room) {
     return {file(), room, explicit_offset(offset)};
   }
 
