@@ -32,7 +32,7 @@ class buffered_input::sole_reader {
 };
 
 bool buffered_input::take_until(std::string_view delimiter, std::size_t searched,
-                                piece& found) noexcept {
+                                extent& found) noexcept {
   const std::string_view text = buffer_.text();
   if (text.size() < searched + delimiter.size()) {
     return false;
@@ -43,8 +43,8 @@ bool buffered_input::take_until(std::string_view delimiter, std::size_t searched
   if (at == nullptr || static_cast<std::size_t>(at - text.data()) > limit_) {
     return false;
   }
-  found.emplace(text.data(), at + delimiter.size());
-  buffer_.consume(found->size());
+  found = {text.data(), at + delimiter.size()};
+  buffer_.consume(found.end - found.begin);
   return true;
 }
 
@@ -75,7 +75,7 @@ fallible<buffered_input::piece> buffered_input::wait_for_line() {
   if (auto going = co_await attempt(checkpoint()); !going) {
     co_return going.take_error();
   }
-  piece line;
+  extent line{};
   for (std::size_t searched = 0; !take_line(searched, line);) {
     if (without_return(buffer_.text()).size() > limit_) {
       co_return refuse_length("read_line");
@@ -89,7 +89,7 @@ fallible<buffered_input::piece> buffered_input::wait_for_line() {
       co_return take_rest("read_line");
     }
   }
-  co_return line;
+  co_return piece{line};
 }
 
 fallible<buffered_input::piece> buffered_input::wait_for_delimiter(std::string_view delimiter) {
@@ -97,7 +97,7 @@ fallible<buffered_input::piece> buffered_input::wait_for_delimiter(std::string_v
   if (auto going = co_await attempt(checkpoint()); !going) {
     co_return going.take_error();
   }
-  piece found;
+  extent found{};
   for (std::size_t searched = 0; !take_until(delimiter, searched, found);) {
     // The last bytes may be the start of a delimiter.
     searched = buffer_.size() - std::min(buffer_.size(), delimiter.size() - 1);
@@ -112,7 +112,7 @@ fallible<buffered_input::piece> buffered_input::wait_for_delimiter(std::string_v
       co_return take_rest("read_until");
     }
   }
-  co_return found;
+  co_return piece{found};
 }
 
 fallible<> buffered_input::wait_for_exactly(std::span<std::byte> into) {

@@ -121,7 +121,7 @@ const auto& open_pipe(const std::shared_ptr<detail::memory_pipe>& pipe) {
 
 }  // namespace
 
-std::pair<memory_stream, memory_stream> memory_stream::pair(std::size_t capacity) {
+std::pair<memory_stream, memory_stream> memory_stream::pair(quantity capacity) {
   detail::expects(capacity != 0, "a memory_stream needs room for at least one byte");
   const auto there = std::make_shared<detail::memory_pipe>(capacity);
   const auto back = std::make_shared<detail::memory_pipe>(capacity);

@@ -174,6 +174,13 @@ TEST_CASE("a buffered writer that is refused keeps its bytes, and leaves the cou
         std::string(64, '-') + "kept");
 }
 
+TEST_CASE("a negative limit or capacity is refused, and not taken for a huge one") {
+  auto ends = memory_stream::pair();
+  CHECK_THROWS_AS(io::buffered_reader(ends.first, -1), usage_error);
+  CHECK_THROWS_AS(io::buffered_writer(ends.first, -1), usage_error);
+  CHECK_THROWS_AS(memory_stream::pair(-1), usage_error);
+}
+
 TEST_CASE("tasks that share a buffered writer lose and split nothing") {
   auto ends = memory_stream::pair();
   io::buffered_writer writer{ends.first, 100};

@@ -11,7 +11,8 @@ namespace whorl::detail {
 /// An operation that usually completes at once, and makes a coroutine only when it cannot.
 /// `quick(value)` gives true if it has done the job. `slow()` gives a `fallible<T>` that does it
 /// regardless, and must look for cancellation first, since that is one reason to call it.
-template <class T, class Quick, class Slow>
+/// The value is a `Kept`, which converts to `T`.
+template <class T, class Quick, class Slow, class Kept = value_t<T>>
 class [[nodiscard]] eager_awaiter : public native_awaiter {
  public:
   eager_awaiter(Quick quick, Slow slow) : quick_{std::move(quick)}, slow_{std::move(slow)} {}
@@ -30,7 +31,7 @@ class [[nodiscard]] eager_awaiter : public native_awaiter {
     if constexpr (std::is_void_v<T>) {
       return {};
     } else {
-      return value_;
+      return static_cast<T>(value_);
     }
   }
 
@@ -44,12 +45,12 @@ class [[nodiscard]] eager_awaiter : public native_awaiter {
  private:
   Quick quick_;
   Slow slow_;
-  value_t<T> value_{};
+  Kept value_{};
   std::optional<task_awaiter<T>> started_;
 };
 
-template <class T, class Quick, class Slow>
-eager_awaiter<T, Quick, Slow> eagerly(Quick quick, Slow slow) {
+template <class T, class Kept = value_t<T>, class Quick, class Slow>
+eager_awaiter<T, Quick, Slow, Kept> eagerly(Quick quick, Slow slow) {
   return {std::move(quick), std::move(slow)};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <whorl/base/quantity.hpp>
 #include <whorl/core/eager_awaiter.hpp>
 #include <whorl/io/byte_queue.hpp>
 #include <whorl/io/errc.hpp>
@@ -25,8 +26,8 @@ class buffered_input {
   /// Gives the next line without its "\n" or "\r\n", which the last line may lack; nothing at the
   /// end of the stream. Throws `io::errc::too_long` for a line that is longer than the limit.
   auto read_line() noexcept {
-    return eagerly<piece>([this](piece& line) { return is_free() && take_line(0, line); },
-                          [this] { return wait_for_line(); });
+    return eagerly<piece, extent>([this](extent& line) { return is_free() && take_line(0, line); },
+                                  [this] { return wait_for_line(); });
   }
 
   /// Gives all up to and including the next `delimiter`, or the rest if the stream ends without
@@ -34,8 +35,8 @@ class buffered_input {
   /// delimiter, and `usage_error` if that is empty.
   auto read_until(std::string_view delimiter) {
     expects(!delimiter.empty(), "read_until needs a delimiter that is not empty");
-    return eagerly<piece>(
-        [this, delimiter](piece& found) { return is_free() && take_until(delimiter, 0, found); },
+    return eagerly<piece, extent>(
+        [this, delimiter](extent& found) { return is_free() && take_until(delimiter, 0, found); },
         [this, delimiter] { return wait_for_delimiter(delimiter); });
   }
 
@@ -86,6 +87,15 @@ class buffered_input {
   using piece = std::optional<std::string_view>;
   class sole_reader;
 
+  /// What has been found in the buffer. A view would be stored in two halves and at once loaded
+  /// whole, which stalls the processor for longer than the search takes.
+  struct extent {
+    explicit operator std::string_view() const noexcept { return {begin, end}; }
+
+    const char* begin;
+    const char* end;
+  };
+
   // Relaxed: the flag orders nothing. It only sends a second reader to where it is refused.
   [[nodiscard]] bool is_free() const noexcept { return !waiting_.load(std::memory_order_relaxed); }
 
@@ -94,20 +104,21 @@ class buffered_input {
   }
 
   // These two look past the first `searched` bytes, and take nothing that is over the limit.
-  bool take_line(std::size_t searched, piece& line) noexcept {
+  bool take_line(std::size_t searched, extent& line) noexcept {
     const std::string_view text = buffer_.text();
     const std::size_t end = text.find('\n', searched);
     if (end == std::string_view::npos) [[unlikely]] {
       return false;
     }
-    line = without_return({text.begin(), text.begin() + end});
-    if (line->size() > limit_) [[unlikely]] {
+    const std::size_t size = without_return({text.data(), end}).size();
+    if (size > limit_) [[unlikely]] {
       return false;
     }
+    line = {text.data(), text.data() + size};
     buffer_.consume(end + 1);
     return true;
   }
-  bool take_until(std::string_view delimiter, std::size_t searched, piece& found) noexcept;
+  bool take_until(std::string_view delimiter, std::size_t searched, extent& found) noexcept;
 
   outcome<piece> take_rest(std::string_view operation);
   [[nodiscard]] failure refuse_length(std::string_view operation) const;
@@ -137,8 +148,9 @@ namespace io {
 template <readable_stream Source>
 class buffered_reader final : public detail::buffered_input {
  public:
-  /// `limit` is the length of the longest line or record, without its delimiter.
-  explicit buffered_reader(Source&& source, std::size_t limit = default_limit)
+  /// `limit` is the length of the longest line or record, without its delimiter. Throws
+  /// `usage_error` if that is negative.
+  explicit buffered_reader(Source&& source, quantity limit = default_limit)
       : buffered_input{limit}, source_{std::forward<Source>(source)} {}
 
   /// The stream, for writing to it. Reading from it would skip what is buffered.
@@ -156,7 +168,7 @@ class buffered_reader final : public detail::buffered_input {
 };
 
 template <class Source>
-buffered_reader(Source&&, std::size_t = 0) -> buffered_reader<Source>;
+buffered_reader(Source&&, quantity = 0) -> buffered_reader<Source>;
 
 }  // namespace io
 }  // namespace whorl

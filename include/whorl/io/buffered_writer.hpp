@@ -1,5 +1,6 @@
 #pragma once
 
+#include <whorl/base/quantity.hpp>
 #include <whorl/core/eager_awaiter.hpp>
 #include <whorl/io/byte_queue.hpp>
 #include <whorl/io/byte_sink.hpp>
@@ -91,7 +92,8 @@ namespace io {
 template <writable_stream Sink>
 class buffered_writer final : detail::kept_sink<Sink>, public detail::buffered_output {
  public:
-  explicit buffered_writer(Sink&& sink, std::size_t capacity = default_capacity)
+  /// `capacity` is how many bytes it gathers. Throws `usage_error` if that is negative.
+  explicit buffered_writer(Sink&& sink, quantity capacity = default_capacity)
       : detail::kept_sink<Sink>{detail::sink_of<Sink>{std::forward<Sink>(sink)}},
         buffered_output{this->kept, capacity} {}
 
@@ -100,7 +102,7 @@ class buffered_writer final : detail::kept_sink<Sink>, public detail::buffered_o
 };
 
 template <class Sink>
-buffered_writer(Sink&&, std::size_t = 0) -> buffered_writer<Sink>;
+buffered_writer(Sink&&, quantity = 0) -> buffered_writer<Sink>;
 
 }  // namespace io
 }  // namespace whorl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <whorl/base/quantity.hpp>
 #include <whorl/core/fallible.hpp>
 #include <whorl/io/bytes.hpp>
 
@@ -25,8 +26,8 @@ namespace io {
 class memory_stream {
  public:
   /// Two connected ends. Each way holds `capacity` bytes before its writer waits. Throws
-  /// `usage_error` if that is zero.
-  static std::pair<memory_stream, memory_stream> pair(std::size_t capacity = 65'536);
+  /// `usage_error` unless that is positive.
+  static std::pair<memory_stream, memory_stream> pair(quantity capacity = 65'536);
 
   memory_stream(memory_stream&&) noexcept = default;
   memory_stream& operator=(memory_stream other) noexcept;
