@@ -18,12 +18,11 @@
 namespace whorl::detail {
 namespace {
 
-fallible<> write_buffered(buffered_input& from, byte_sink& to, std::uint64_t& total) {
-  const std::size_t count = from.buffered().size();
-  auto wrote = co_await attempt(to.write(bytes_of(from.buffered())));
-  from.consume(to.count_written(wrote, count));
-  total += count - from.buffered().size();
-  co_return std::move(wrote);
+/// After a write of all that is buffered: drops what has gone out, and gives how much that is.
+std::size_t consume_written(buffered_input& from, byte_sink& to, outcome<>& wrote) {
+  const std::size_t count = to.count_written(wrote, from.buffered().size());
+  from.consume(count);
+  return count;
 }
 
 class running_relay {
@@ -52,8 +51,9 @@ class running_relay {
         co_return;
       }
       note_activity();
-      task<> step = *ended ? to.shut_down() : write_buffered(from, to, total);
+      task<> step = *ended ? to.shut_down() : to.write(bytes_of(from.buffered()));
       auto wrote = co_await attempt(std::move(step));
+      total += *ended ? 0 : consume_written(from, to, wrote);
       if (wrote.is_cancellation()) {
         co_return;
       }
@@ -117,7 +117,9 @@ fallible<std::uint64_t> copy_to_end(buffered_input& from, byte_sink& to) {
     if (*ended) {
       co_return total;
     }
-    if (auto wrote = co_await attempt(write_buffered(from, to, total)); !wrote) {
+    auto wrote = co_await attempt(to.write(bytes_of(from.buffered())));
+    total += consume_written(from, to, wrote);
+    if (!wrote) {
       co_return wrote.take_error();
     }
   }
