@@ -86,6 +86,7 @@ def chart(outcomes: list[TableResult], facts: Facts) -> str:
         canvas.panel("Scheduler, fork-join and echo", len(main))
         for result in main:
             _bar(canvas, result)
+        canvas.line("With ready leaves, whorl's leaves are values; the peers' are tasks.", fill=FAINT)
     tables = {each.table.name: rows for each in outcomes if (rows := compared([each]))}
     canvas.panel("Every row that has a peer, by table", len(tables))
     for name, rows in tables.items():

@@ -23,7 +23,9 @@ POINTERS = """\
 
 def load(folder: Path) -> Store:
     stored = folder / STORED
-    return Store.from_json(stored.read_text(encoding="utf-8")) if stored.exists() else Store()
+    store = Store.from_json(stored.read_text(encoding="utf-8")) if stored.exists() else Store()
+    store.forget_outdated(TABLES)
+    return store
 
 
 def save(store: Store, folder: Path):

@@ -17,11 +17,11 @@ from .store import Facts
 from .variants import TENFOLD, VARIANTS, WITH_CLANG
 
 LEGEND = """\
-Figures are medians, ± half the range if there were several runs. *Lead* is how many times better whorl is than
-the best peer, and is **bold** where whorl is behind. *Ratio* is whorl's to the hardest of its
-targets: 1 or more meets it. Both are rounded down. *Met in part* means that a target names a peer
-which did not run. Under *whorl alone*, one condition is changed at a time; at ten times the size,
-the figure is followed by how many times the cost of one item has grown."""
+Figures are medians, ± half the range if there were several runs. *Lead* is how many times better
+whorl is than the best peer, and is **bold** where whorl is behind. *Ratio* is whorl's to the hardest
+of its targets: 1 or more meets it. Both are rounded down. *Met in part* means that a target names a
+peer which did not run. Under *whorl alone*, one condition is changed at a time; at ten times the
+size, the figure is followed by how many times the cost of one item has grown."""
 
 PREFACE = """\
 `scripts/compare --publish` writes this page and its chart. [The benchmarks' README](../benchmarks/README.md)
@@ -32,6 +32,7 @@ def conditions(presets: Iterable[Preset], contenders: Iterable[Contender], round
     """The hardware and the versions, as far as they can be told."""
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     compilers = (f"{each.compiler('_ID')} {each.compiler('_VERSION')}" for each in presets)
+    compilers = (name.replace("GNU", "g++").replace("Clang", "clang") for name in compilers)
     facts = {
         "date": date.today().isoformat(),
         "processor": f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores",

@@ -129,6 +129,7 @@ def _run_once(contender: Contender, job: Job, setting: Setting, runs: Runs):
             runs.metrics.append(job.run(contender, setting))
         else:
             runs.problem = f"it has no workload `{job.workload}`"
+            runs.failed = contender.name.removesuffix(WITH_CLANG) == "whorl"
     except Failure as failure:
         runs.problem, runs.failed = str(failure), True
     runs.seconds += time.monotonic() - began

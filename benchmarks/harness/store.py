@@ -54,12 +54,22 @@ class Store:
 
         return [TableResult(table, rows) for table in tables if (rows := rows_of(table))]
 
+    def forget_outdated(self, tables: list[Table]):
+        """Drops the rows that were stored before a change to what they measure."""
+        for outcome in self.outcomes(tables):
+            for result in outcome.rows:
+                try:
+                    for column in result.runs:
+                        result.samples(column)
+                except KeyError:
+                    del self.rows[f"{outcome.table.name}/{result.row.name}"]
+
     def gaps(self, tables: list[Table]) -> list[str]:
         """The rows in which a run failed, or whorl or a packaged peer has not run."""
 
         def is_whole(name: str, *wanted: str) -> bool:
             columns = self.rows.get(name, {})
-            return columns.keys() >= set(wanted) and not any(r.failed for r in columns.values())
+            return columns.keys() >= set(wanted) and not any(r.problem for r in columns.values())
 
         return [
             name

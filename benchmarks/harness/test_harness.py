@@ -36,8 +36,8 @@ def results_of(runner: Runner, *rows: Row) -> list[RowResult]:
     return outcome.rows
 
 
-def runs_of(script: str, listed: str = "count") -> Runs:
-    runner = Runner([scripted("whorl", script, listed)], rounds=2)
+def runs_of(script: str) -> Runs:
+    runner = Runner([scripted("whorl", script)], rounds=2)
     return results_of(runner, ROW)[0].runs["whorl"]
 
 
@@ -60,9 +60,11 @@ class Results(unittest.TestCase):
         self.assertTrue(runs.failed)
         self.assertIn("out of order", runs.problem)
 
-    def test_a_missing_workload_is_skipped_by_name(self):
-        runs = runs_of("pass", listed="other")
-        self.assertEqual((runs.failed, runs.problem), (False, "it has no workload `count`"))
+    def test_a_missing_workload_is_skipped_in_a_peer_and_a_failure_in_whorl(self):
+        runner = Runner([scripted(name, "pass", listed="other") for name in ("whorl", "go")], 1)
+        runs = results_of(runner, ROW)[0].runs
+        self.assertEqual((runs["whorl"].failed, runs["go"].failed), (True, False))
+        self.assertEqual(runs["go"].problem, "it has no workload `count`")
 
 
 class Rows(unittest.TestCase):
@@ -114,8 +116,16 @@ class Storing(unittest.TestCase):
         self.assertEqual(store.gaps([self.TABLE]), ["table/row", "table/other"])
         self.add(store, 0, whorl=1, go=1)
         self.add(store, 1, whorl=1, go=1)
-        store.rows["table/other"]["go"].failed = True
+        store.rows["table/other"]["go"].problem = "it crashed"
         self.assertEqual(store.gaps([self.TABLE]), ["table/other"])
+
+    def test_a_row_that_lacks_what_it_is_measured_by_is_forgotten(self):
+        store = Store()
+        self.add(store, 0, whorl=1, go=1)
+        self.add(store, 1, whorl=1, go=1)
+        store.rows["table/row"]["go"].metrics = [{"result": 1}]
+        store.forget_outdated([self.TABLE])
+        self.assertEqual(list(store.rows), ["table/other"])
 
     def test_both_versions_are_recorded_and_another_machine_is_refused(self):
         store = Store({"whorl": "a", "processor": "this"})
