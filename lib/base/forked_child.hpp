@@ -12,8 +12,8 @@ inline constinit bool is_forked_child = false;
 /// Comes before whatever would hang in such a child, or would take events from its parent.
 inline void refuse_forked_child() noexcept {
   invariant(!is_forked_child,
-            "a runtime was used in the child of a fork, which has none of its threads; call exec or "
-            "_exit there, or fork while no runtime exists");
+            "a runtime was used in the child of a fork, which has none of its threads; call exec "
+            "or _exit there, or fork while no runtime exists");
 }
 
 }  // namespace whorl::detail

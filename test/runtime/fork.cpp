@@ -26,7 +26,8 @@ task<bool> keep_talking(std::atomic<int>& trips, const event& stop) {
   auto ends = net::unix_stream::pair();
   while (!stop.is_set()) {
     const std::string sent = std::to_string(trips % 10);
-    const auto all = co_await when_all(ends.second.receive(), ends.first.write_all(sent), sleep_for(50us));
+    const auto all =
+        co_await when_all(ends.second.receive(), ends.first.write_all(sent), sleep_for(50us));
     if (std::get<0>(all).text() != sent) {
       co_return false;
     }
