@@ -1,6 +1,6 @@
 #include "core/slab_store.hpp"
 
-#include <whorl/base/spin_lock.hpp>
+#include <whorl/core/thread_context.hpp>
 
 #include "base/forked_child.hpp"
 
@@ -33,6 +33,9 @@ struct alignas(cache_line) slab_store::slab : list_node {
     return *reinterpret_cast<slab*>(reinterpret_cast<std::byte*>(member) - offset_in_slab(member));
   }
 
+  explicit slab(arena& owner) noexcept : home{&owner} {}
+
+  arena* home;
   block* freed = nullptr;
   std::size_t in_use = 0;
   /// Memory from here on has never been touched.
@@ -41,7 +44,7 @@ struct alignas(cache_line) slab_store::slab : list_node {
   bool full = false;
 };
 
-slab_store::slab* slab_store::map_slab() noexcept {
+slab_store::slab* slab_store::arena::map_slab() noexcept {
   void* const mapped =
       ::mmap(nullptr, 2 * slab_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) {
@@ -55,7 +58,7 @@ slab_store::slab* slab_store::map_slab() noexcept {
   }
   ::madvise(start, slab_size, MADV_NOHUGEPAGE);
   ++mapped_;
-  return ::new (start) slab;
+  return ::new (start) slab{*this};
 }
 
 slab_store::batch slab_store::take(std::size_t block_size, std::size_t wanted) noexcept {
@@ -63,6 +66,11 @@ slab_store::batch slab_store::take(std::size_t block_size, std::size_t wanted) n
     void* const memory = ::operator new(block_size, std::nothrow);
     return memory != nullptr ? batch{::new (memory) block{}, 1} : batch{};
   }
+  const std::size_t team = static_cast<std::size_t>(context.number) / workers_per_arena;
+  return arenas_[team % arenas_.size()].take(block_size, wanted);
+}
+
+slab_store::batch slab_store::arena::take(std::size_t block_size, std::size_t wanted) noexcept {
   const std::lock_guard lock{mutex_};
   if (with_room_.empty()) {
     slab* const fresh = spare_ != nullptr ? std::exchange(spare_, nullptr) : map_slab();
@@ -109,9 +117,17 @@ slab_store::block* slab_store::give_back(block* first, std::size_t count) noexce
     }
     return first;
   }
+  batch rest{first, count};
+  while (rest.count != 0) {
+    slab::of(rest.first).home->give_back(rest);
+  }
+  return rest.first;
+}
+
+void slab_store::arena::give_back(batch& rest) noexcept {
   const std::lock_guard lock{mutex_};
-  for (; count != 0; --count) {
-    block* const returned = std::exchange(first, first->next);
+  for (; rest.count != 0 && slab::of(rest.first).home == this; --rest.count) {
+    block* const returned = std::exchange(rest.first, rest.first->next);
     slab& to = slab::of(returned);
     returned->next = std::exchange(to.freed, returned);
     if (std::exchange(to.full, false)) {
@@ -130,7 +146,6 @@ slab_store::block* slab_store::give_back(block* first, std::size_t count) noexce
       --mapped_;
     }
   }
-  return first;
 }
 
 }  // namespace whorl::detail
