@@ -26,13 +26,20 @@ void give_pages_back(std::span<std::byte> unwanted) noexcept {
 std::span<job*> run_queue::steal(std::span<job*> loot) noexcept {
   const std::lock_guard lock{resize_};
   for (std::size_t head = taken();;) {
-    const std::size_t count = std::min(loot.size(), tail_.load(std::memory_order_acquire) - head);
-    for (std::size_t i = 0; i < count; ++i) {
-      loot[i] = slot(head + i).load(std::memory_order_relaxed);
+    const std::size_t first = head;
+    const std::size_t count = std::min(loot.size(), tail_.load(std::memory_order_acquire) - first);
+    if (count == 0) {
+      return {};
     }
-    // If the head has not moved, none of the slots has been written again.
-    if (count == 0 || head_.compare_exchange_strong(head, head + count)) {
-      return loot.first(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      loot[i] = slot(first + i).load(std::memory_order_relaxed);
+    }
+    // A slot that the head has not passed has not been written again. A thief that began anew each
+    // time that the head moved would never catch up with an owner of short tasks.
+    while (head < first + count) {
+      if (head_.compare_exchange_strong(head, first + count)) {
+        return loot.first(count).subspan(head - first);
+      }
     }
   }
 }
@@ -65,7 +72,7 @@ bool run_queue::resize(std::size_t wanted) noexcept {
   std::unique_lock lock{resize_};
   for (std::size_t i = taken(); i != tail_.load(std::memory_order_relaxed); ++i) {
     other[i & (wanted - 1)].store(slot(i).load(std::memory_order_relaxed),
-                                    std::memory_order_relaxed);
+                                  std::memory_order_relaxed);
   }
   slots_.swap(other);
   mask_ = wanted - 1;

@@ -52,7 +52,7 @@ class run_queue {
     return nullptr;
   }
 
-  /// Any thread. Takes the oldest jobs, as many as fit in `loot`, and gives those.
+  /// Any thread. Takes the oldest jobs, at most as many as fit in `loot`, and gives those.
   std::span<job*> steal(std::span<job*> loot) noexcept;
 
   /// Any thread, for a task dump. Adds the jobs, which stay queued.
