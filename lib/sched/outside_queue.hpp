@@ -10,6 +10,8 @@
 #include <whorl/base/spin_lock.hpp>
 #include <whorl/core/job.hpp>
 
+#include <sched.h>
+
 #include <array>
 #include <atomic>
 #include <concepts>
@@ -35,6 +37,7 @@ class outside_queue {
             std::invocable auto announce) noexcept {
     std::unique_lock lock{back_.lock};
     back_.lists[slot(what)].push_back(ready);
+    back_.processor.store(::sched_getcpu(), std::memory_order_relaxed);
     // Sequentially consistent, for idle_workers.hpp.
     back_.counts[slot(what)].fetch_add(1);
     if (is_news()) {
@@ -61,9 +64,15 @@ class outside_queue {
   }
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
+  [[nodiscard]] bool was_fed_from_this_processor() const noexcept {
+    return back_.processor.load(std::memory_order_relaxed) == ::sched_getcpu();
+  }
+
  private:
   struct alignas(cache_line) end {
     spin_lock lock;
+    /// At the back, that of the last pusher. Relaxed: it is a hint.
+    std::atomic<int> processor{-1};
     std::array<job_list, 2> lists;
     std::array<std::atomic<std::size_t>, 2> counts{};
   };

@@ -128,7 +128,7 @@ class worker final : worker_hooks, fork_deque::observer {
 
   // worker_idle.cpp: looking for work, and sleeping.
   job* find_work() noexcept;
-  void let_a_stream_gather() noexcept;
+  void heed_the_submitter() noexcept;
   job* search(clock::time_point until) noexcept;
   job* sleep() noexcept;
   void wait_in_driver() noexcept;

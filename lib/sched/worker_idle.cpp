@@ -26,7 +26,7 @@ job* worker::find_work() noexcept {
   if (duty_ == duty::wake_ups) {
     return await_wake_up();
   }
-  let_a_stream_gather();
+  heed_the_submitter();
   const clock::time_point ran_dry = clock::now();
   do_chores(ran_dry);
   if (job* const next = begin_turn()) {
@@ -58,11 +58,13 @@ job* worker::find_work() noexcept {
   return found;
 }
 
-// Each look at the outside queue takes its cache line from a thread that is submitting. When jobs
-// come faster than they are collected, and yet too few at a time to pay for that, the worker waits
-// for more.
-void worker::let_a_stream_gather() noexcept {
-  if (const unsigned batch = std::exchange(last_batch_, 0); batch > 1 && batch < worthwhile_batch) {
+void worker::heed_the_submitter() noexcept {
+  const unsigned batch = std::exchange(last_batch_, 0);
+  if (batch != 0 && home_->outside().was_fed_from_this_processor()) {
+    polling_.give_up();  // Polling would only keep the submitter from running.
+  } else if (batch > 1 && batch < worthwhile_batch) {
+    // Each look at the outside queue takes its cache line from the submitter, and jobs are coming
+    // too few at a time to pay for that.
     spin_for(steal_interval);
   }
 }
