@@ -64,3 +64,5 @@ find_package(TBB CONFIG QUIET)
 if(TBB_FOUND)
   bench_peer(tbb TBB::tbb)
 endif()
+
+add_subdirectory(scaling)
