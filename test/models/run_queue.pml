@@ -5,7 +5,7 @@
  * Must fail with: NO_RELEASE_OF_TAIL NO_RELEASE_OF_HEAD NO_RELEASE_OF_SLOT
  */
 
-#define JOBS 3
+#define JOBS 4
 #define ROOM 2
 #define HEAD 0
 #define TAIL 1
@@ -33,15 +33,17 @@ proctype owner(bool is_shared) {
   od
 }
 
+/* It copies a batch, and keeps what the head has not passed by the time that it moves it. */
 proctype thief() {
-  short head, job;
-  head = memory[HEAD];
-  if
-  :: memory[TAIL] != head ->
-     job = memory[slot(head)];
-     atomic { if :: memory[HEAD] == head -> memory[HEAD]++; assert(job == job_at(head)) :: else fi }
-  :: else
-  fi
+  short first, past, head, i, loot[ROOM];
+  first = memory[HEAD];
+  past = memory[TAIL];
+  if :: past > first + ROOM -> past = first + ROOM :: else fi;
+  for (i : first .. past - 1) { loot[i - first] = memory[slot(i)] }
+  atomic {
+    head = memory[HEAD];
+    for (i : head .. past - 1) { assert(loot[i - first] == job_at(i)); memory[HEAD]++ }
+  }
 }
 
 proctype dump() {
