@@ -16,6 +16,10 @@
 namespace whorl::detail {
 namespace {
 
+/// How many transfers are seen to between two awaits. Each may take tens of microseconds, to
+/// connect or to close, during which its worker runs nothing else.
+constexpr std::size_t batch = 8;
+
 template <class T>
 outcome<> without_value(outcome<T> ended) {
   return ended ? outcome<>{} : ended.take_error();
@@ -103,15 +107,15 @@ fallible<> http_engine::drive_until(event& awaited) {
   co_return std::move(waited);
 }
 
-/// Does what is due, and says whether a socket was ready, in which case more may be.
+/// Does a batch of what is due, and says whether there may be more.
 bool http_engine::step() {
   doorbell_.reset();
-  carry_out_orders();
+  const bool has_more_orders = carry_out_orders();
   if (deadline_ <= clock::now()) {
     deadline_ = clock::time_point::max();
     act(CURL_SOCKET_TIMEOUT, 0);
   }
-  std::array<epoll_event, 64> events;
+  std::array<epoll_event, batch> events;
   const int count = std::max(::epoll_wait(sockets_.get(), events.data(), events.size(), 0), 0);
   for (const epoll_event& ready : std::span{events}.first(count)) {
     // A read or write finds an error or the end, and tells more about it than a flag would.
@@ -121,11 +125,13 @@ bool http_engine::step() {
     act(ready.data.fd,
         (has(EPOLLIN) ? CURL_CSELECT_IN : 0) | (has(EPOLLOUT) ? CURL_CSELECT_OUT : 0));
   }
-  return count != 0;
+  return has_more_orders || count != 0;
 }
 
-void http_engine::carry_out_orders() noexcept {
-  for (std::unique_lock lock{orders_mutex_}; first_ordered_; lock.lock()) {
+/// Those of a batch of transfers. Gives whether any are left.
+bool http_engine::carry_out_orders() noexcept {
+  std::unique_lock lock{orders_mutex_};
+  for (std::size_t done = 0; first_ordered_ && done < batch; ++done, lock.lock()) {
     const std::shared_ptr<http_transfer> transfer = std::move(first_ordered_);
     orders given = std::exchange(transfer->pending, {});
     first_ordered_ = std::move(given.next);
@@ -140,6 +146,7 @@ void http_engine::carry_out_orders() noexcept {
       remove(transfer);
     }
   }
+  return first_ordered_ != nullptr;
 }
 
 void http_engine::add(const std::shared_ptr<http_transfer>& transfer) {

@@ -55,7 +55,7 @@ class http_engine {
 
   // These need `driving_`.
   bool step();
-  void carry_out_orders() noexcept;
+  bool carry_out_orders() noexcept;
   void add(const std::shared_ptr<http_transfer>& transfer);
   void unpause(const std::shared_ptr<http_transfer>& transfer);
   void remove(const std::shared_ptr<http_transfer>& transfer);
