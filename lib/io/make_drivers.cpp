@@ -1,9 +1,11 @@
 #include "io/make_drivers.hpp"
 
+#include "io/descriptor_table.hpp"
 #include "io/epoll_driver.hpp"
 #include "io/uring_driver.hpp"
 
 #include <fmt/format.h>
+#include <sys/single_threaded.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -87,6 +89,9 @@ driver_list make_chosen(std::size_t count, backend_choice& choice) {
 }  // namespace
 
 driver_list make_drivers(std::size_t count, backend wanted, backend_choice* choice) {
+  if (__libc_single_threaded != 0) {
+    grow_descriptor_table();  // While that takes no wait.
+  }
   backend_choice made = read_wishes(wanted);
   driver_list drivers = make_chosen(count, made);
   if (choice != nullptr) {

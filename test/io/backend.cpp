@@ -1,15 +1,19 @@
 #include <whorl/io/backend.hpp>
 
+#include "io/descriptor_table.hpp"
 #include "support/descriptors.hpp"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <cerrno>
 #include <cstddef>
+#include <filesystem>
+#include <fstream>
 
 namespace whorl::test {
 namespace {
@@ -82,6 +86,22 @@ TEST_CASE("WHORL_BACKEND chooses the backend, and a bad value is refused by name
   };
   CHECK(with_setting("epoll") == "epoll, since WHORL_BACKEND asks for it: works");
   CHECK_THAT(with_setting("kqueue"), mentions("WHORL_BACKEND is \"kqueue\""));
+}
+
+TEST_CASE("the descriptor table is grown as far as the limit allows, and nothing stays open") {
+  const std::string report = report_of_child(backend::automatic, [] {
+    const rlimit allowed{1000, 1000};
+    ::setrlimit(RLIMIT_NOFILE, &allowed);
+    detail::grow_descriptor_table();
+    std::ifstream status{"/proc/self/status"};
+    for (std::string word; status >> word && word != "FDSize:";) {
+    }
+    int size = 0;
+    status >> size;
+    throw std::runtime_error{std::to_string(size) +
+                             (std::filesystem::exists("/proc/self/fd/999") ? ", open" : "")};
+  });
+  CHECK(report == "1024");
 }
 
 TEST_CASE("a runtime uses io_uring wherever the system has it") {
