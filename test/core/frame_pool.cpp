@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <random>
+#include <set>
 #include <span>
 #include <thread>
 #include <vector>
@@ -42,24 +43,37 @@ TEST_CASE("blocks of every size are aligned and do not overlap") {
 }
 
 #ifndef __SANITIZE_ADDRESS__
-TEST_CASE("blocks that another thread frees go back to the kernel") {
+TEST_CASE("blocks that another thread frees go back to the kernel while that thread lives") {
   constexpr std::size_t size = 1'000;
   constexpr std::size_t page = 4'096;
   std::vector<void*> blocks(40'000);
   std::ranges::generate(blocks, [] { return frame_pool::allocate(size); });
+  std::ptrdiff_t still_mapped = 0;
   std::jthread{[&] {
     for (void* const block : blocks) {
       frame_pool::deallocate(block, size);
     }
+    still_mapped = std::ranges::count_if(blocks, [](void* block) {
+      const std::size_t offset = reinterpret_cast<std::uintptr_t>(block) % page;
+      unsigned char resident = 0;
+      return ::mincore(static_cast<std::byte*>(block) - offset, page, &resident) == 0;
+    });
   }}.join();
-
-  const auto still_mapped = std::ranges::count_if(blocks, [](void* block) {
-    const std::size_t offset = reinterpret_cast<std::uintptr_t>(block) % page;
-    unsigned char resident = 0;
-    return ::mincore(static_cast<std::byte*>(block) - offset, page, &resident) == 0;
-  });
-  // One spare slab, and those that this thread's own list is cut from.
+  // One spare slab, and those that the two threads' own lists are cut from.
   CHECK(still_mapped < std::ssize(blocks) / 5);
+}
+
+TEST_CASE("a thread that ends leaves its free blocks to the next") {
+  constexpr std::size_t size = 3'000;
+  std::set<void*> seen;
+  for (int i = 0; i < 100; ++i) {
+    std::jthread{[&] {
+      void* const block = frame_pool::allocate(size);
+      seen.insert(block);
+      frame_pool::deallocate(block, size);
+    }}.join();
+  }
+  CHECK(seen.size() < 50);
 }
 #endif
 

@@ -22,8 +22,9 @@ runtime unmonitored(std::size_t workers) {
 }
 
 /// Lets the workers get to some point of searching, polling or falling asleep.
-void dawdle(std::minstd_rand& random) {
-  const clock::time_point until = clock::now() + std::chrono::nanoseconds{random() % 80'000};
+void dawdle(std::minstd_rand& random, unsigned most_nanoseconds = 80'000) {
+  const clock::time_point until =
+      clock::now() + std::chrono::nanoseconds{random() % most_nanoseconds};
   while (clock::now() < until) {
   }
 }
@@ -44,6 +45,22 @@ TEST_CASE("work from outside wakes a worker, whenever it comes") {
     sum += waiting.get();
   }
   CHECK(sum == 500);
+}
+
+// The submitter never blocks, so it keeps a processor of its own, and is in time for the moment
+// between the worker's last search and its sleep.
+TEST_CASE("work that comes just as a worker falls asleep is not left until the next") {
+  std::atomic<int> done{0};
+  runtime rt = unmonitored(1);
+  std::minstd_rand random{3};
+  int submitted = 0;
+  for (const clock::time_point end = clock::now() + 150ms; clock::now() < end;) {
+    rt.submit([&] { ++done; });
+    for (++submitted; done != submitted;) {
+    }
+    dawdle(random, 1U << (random() % 18));
+  }
+  CHECK(done == submitted);
 }
 
 TEST_CASE("tasks that can only finish together each get a worker, without the monitor") {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <random>
 #include <thread>
 #include <vector>
@@ -108,6 +109,26 @@ TEST_CASE("a run queue gives back the room of a burst as it drains, and keeps it
     return queue.pop() == &next;
   }));
   CHECK(queue.capacity() <= run_queue::large_capacity);
+}
+
+TEST_CASE("a deque's last job goes to its owner or to a thief, and never to both") {
+  quiet_owner owner;
+  fork_deque forks{owner, fork_deque::thieves::some, 4};
+  tallied_job only;
+  int pushed = 0;
+  int popped = 0;
+  int stolen = 0;
+  {
+    const std::jthread thief =
+        repeatedly([&] { stolen += static_cast<int>(forks.steal() != nullptr); });
+    using steady = std::chrono::steady_clock;
+    for (const auto end = steady::now() + std::chrono::milliseconds{100}; steady::now() < end;) {
+      forks.push(only);
+      ++pushed;
+      popped += static_cast<int>(forks.pop() != nullptr);
+    }
+  }
+  CHECK(popped + stolen == pushed);
 }
 
 TEST_CASE("a run queue is first in, first out, and hands each job out once") {
