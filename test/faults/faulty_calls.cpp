@@ -130,8 +130,20 @@ word joins_thread(const call& asked) {
 
 constinit std::atomic<std::ptrdiff_t> inheritable{0};
 
+/// libcurl opens such a socket and closes it at once, to learn whether there is IPv6.
+bool is_ipv6_probe(int fd) {
+  const auto option = [fd](int name) {
+    int value = 0;
+    socklen_t size = sizeof value;
+    return ::getsockopt(fd, SOL_SOCKET, name, &value, &size) == 0 ? value : -1;
+  };
+  return option(SO_DOMAIN) == AF_INET6 && option(SO_TYPE) == SOCK_DGRAM &&
+         (::fcntl(fd, F_GETFL) & O_NONBLOCK) == 0;
+}
+
 word closes(const call& asked) {
-  const bool is_inheritable = ::fcntl(static_cast<int>(asked.at[0]), F_GETFD) == 0;
+  const int fd = static_cast<int>(asked.at[0]);
+  const bool is_inheritable = ::fcntl(fd, F_GETFD) == 0 && !is_ipv6_probe(fd);
   inheritable.fetch_add(static_cast<int>(is_inheritable), std::memory_order_relaxed);
   return asked();
 }
