@@ -45,7 +45,7 @@ task<> copying(task<> once) {
 }
 
 task<> a_function_for_a_task(runtime& host) {
-  co_await when_all(work, work);          // Refused: Pass calls such as f()
+  co_await when_all(plain, plain);        // Refused: Pass calls such as f()
   co_await race(work, work);              // Refused: Pass calls such as f()
   co_await first_ok(work, work);          // Refused: Pass calls such as f()
   co_await shield(work);                  // Refused: not f,
