@@ -19,8 +19,6 @@ class direct_operation : public queued_operation<T> {
   }
 
  protected:
-  explicit direct_operation(wait_queue& queue) noexcept : queued_operation<T>{queue} {}
-  direct_operation(direct_operation&&) noexcept = default;
   ~direct_operation() = default;
 
   bool try_complete(wait_lock::guard& /*held*/) noexcept override {
@@ -32,7 +30,11 @@ class direct_operation : public queued_operation<T> {
   }
 
  private:
+  friend Self;
   friend queued_operation<T>;
+
+  explicit direct_operation(wait_queue& queue) noexcept : queued_operation<T>{queue} {}
+  direct_operation(direct_operation&&) noexcept = default;
 
   Self& self() noexcept { return static_cast<Self&>(*this); }
 };

@@ -35,7 +35,8 @@ class once {
     auto provide = [this, owned = detail::pass<Compute>(compute)]() mutable {
       return share(std::move(owned));
     };
-    return get_awaiter{*this, detail::eagerly<void>(is_there, std::move(provide))};
+    auto wait = detail::eagerly<void>(is_there, std::move(provide));
+    return get_awaiter<decltype(wait)>{*this, std::move(wait)};
   }
 
   /// Whether the value is there. Acquire: whoever sees true sees the value.
