@@ -3,6 +3,7 @@
 #include <whorl/base/contract.hpp>
 #include <whorl/base/stored.hpp>
 #include <whorl/core/group.hpp>
+#include <whorl/core/outcome.hpp>
 #include <whorl/sched/fork_deque.hpp>
 
 #include <array>
