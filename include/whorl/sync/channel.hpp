@@ -89,6 +89,7 @@ class channel {
     state_->receivers.serve(held);
   }
 
+  /// Whether it has been closed. Values may still be waiting to be received.
   [[nodiscard]] bool is_closed() const noexcept {
     const wait_lock::guard held{state_->lock};
     return state_->is_closed;
@@ -100,6 +101,7 @@ class channel {
     return state_->buffer.size();
   }
 
+  /// How many values it can hold before a sender has to wait.
   [[nodiscard]] std::size_t capacity() const noexcept { return state_->capacity; }
 
  private:
