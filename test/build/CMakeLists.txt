@@ -6,7 +6,7 @@ if(NOT WHORL_TEST_BUILD)
 endif()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(check headers manual mistakes refusals traps)
+foreach(check headers links manual mistakes refusals traps)
   add_test(NAME ${check}
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_sources.py
                    ${check} ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})

@@ -1,6 +1,6 @@
 """Checks that need only the compiler.
 
-usage: check_sources.py headers|manual|mistakes|refusals|traps ROOT COMPILER
+usage: check_sources.py headers|links|manual|mistakes|refusals|traps ROOT COMPILER
 """
 
 import functools
@@ -103,8 +103,26 @@ def avoids_traps(file: Path) -> str:
                      for trap, reason in TRAPS.items() for found in re.finditer(trap, code))
 
 
+def prose_of(page: Path) -> str:
+    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+
+
+def links_lead_somewhere(page: Path) -> str:
+    """Each link within the project names a file that exists, and one of its headings if any."""
+    faults = []
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose_of(page)):
+        target = page.parent / path if path else page
+        headings = re.findall(r"^#+ (.*)", prose_of(target), re.M) if anchor and target.exists() else []
+        anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+        if not target.exists() or (anchor and anchor not in anchors):
+            faults.append(f"{page}: the link to {path}#{anchor} leads nowhere")
+    return "\n".join(faults)
+
+
 CHECKS = {
     "headers": (header_stands_alone, HEADERS.rglob("*.hpp")),
+    "links": (links_lead_somewhere, [page for folder in (".", "docs", "benchmarks")
+                                     for page in (ROOT / folder).glob("*.md")]),
     "manual": (page_compiles, [ROOT / "README.md", *ROOT.glob("docs/*.md")]),
     "mistakes": (mistakes_get_advice, [ROOT / "test/build/common_mistakes.cpp"]),
     "refusals": (mistake_is_refused, ROOT.glob("test/build/refusals/*.cpp")),
