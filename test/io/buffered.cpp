@@ -120,6 +120,27 @@ TEST_CASE("a buffered read that times out or meets the end keeps its bytes") {
   CHECK(rt.block_on(reader.at_end()));
 }
 
+TEST_CASE("a buffered reader is a stream too, and takes what it has read ahead with it") {
+  const std::size_t room = GENERATE(1, 100, 1'000'000);
+  const std::string body = patterned(20'000);
+  const std::string text = "head\n" + body;
+  runtime rt;
+  io::buffered_reader first{canned_text{text, 5'000}};
+  CHECK(rt.block_on(first.read_line()) == "head");
+  io::buffered_reader reader{std::move(first)};
+  CHECK(rt.block_on(reader.read_some({})) == 0);
+
+  const auto read_the_rest = [&]() -> task<std::string> {
+    std::string all;
+    std::string piece(room, '\0');
+    while (const std::size_t count = co_await reader.read_some(room_in(piece))) {
+      all.append(piece, 0, count);
+    }
+    co_return all;
+  };
+  CHECK((rt.block_on(read_the_rest()) == body));
+}
+
 TEST_CASE("two tasks on one buffered reader are told so") {
   auto ends = memory_stream::pair();
   io::buffered_reader reader{ends.first};

@@ -106,6 +106,21 @@ TEST_CASE("ending a child that leads a group ends its children too") {
   CHECK(rt.block_on(read_to_end(child)).empty());
 }
 
+TEST_CASE("a child can be signalled, and one that is assigned over is killed and reaped") {
+  command sleeper{std::vector<std::string>{"sleep"}};
+  sleeper.argument("70");
+  runtime rt;
+  io::child_process child = rt.block_on(sleeper.spawn());
+  const pid_t replaced = child.id();
+  child = rt.block_on(sleeper.spawn());
+  CHECK(::kill(replaced, 0) != 0);
+  CHECK(child.name() == "sleep");
+  CHECK(code_thrown_by([&] { child.signal(-1); }) == std::errc::invalid_argument);
+  child.signal(SIGUSR1);
+  CHECK(rt.block_on(child.wait()).signal == SIGUSR1);
+  CHECK_NOTHROW(child.signal(SIGKILL));
+}
+
 TEST_CASE("no child and no descriptor is left, whenever a run is cancelled or a child dropped") {
   const auto before = count_own("fd");
   const command sleeper{"sleep", "70"};

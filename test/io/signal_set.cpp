@@ -37,6 +37,16 @@ TEST_CASE("the last set to go puts a signal's earlier handling back") {
   CHECK(std::signal(SIGUSR1, SIG_DFL) == SIG_IGN);
 }
 
+TEST_CASE("an assigned set gives up its own signals, and takes the other's with their arrivals") {
+  std::signal(SIGUSR1, SIG_IGN);
+  io::signal_set set{SIGUSR1};
+  io::signal_set other{SIGUSR2};
+  std::raise(SIGUSR2);
+  set = std::move(other);
+  CHECK(std::signal(SIGUSR1, SIG_DFL) == SIG_IGN);
+  CHECK(run(set.wait()) == SIGUSR2);
+}
+
 TEST_CASE("a signal that cannot be awaited is refused by number") {
   const int number = GENERATE(SIGKILL, SIGSEGV, 0, -1, 1000);
   CHECK_THROWS_WITH(io::signal_set{number}, mentions("signal " + std::to_string(number)));

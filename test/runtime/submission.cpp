@@ -29,6 +29,33 @@ task<int> doubled_later(int number) {
   co_return 2 * number;
 }
 
+TEST_CASE("a failure that nobody reads is printed, as is one of the handler for those") {
+  const auto printed_with = [](const error_handler& on_error) {
+    return abort_message_of([&] {
+      runtime rt{{.workers = 1, .on_error = on_error}};
+      rt.submit(fail_with, "unread");
+      rt.shutdown();
+      std::ignore = rt.await_termination(10s);
+      std::abort();
+    });
+  };
+  CHECK_THAT(printed_with({}), mentions("whorl: unhandled error in a task: unread\n"));
+  CHECK_THAT(printed_with([](const std::exception_ptr&) { throw 1; }),
+             mentions("whorl: unhandled error in a task: not a std::exception\n"));
+}
+
+TEST_CASE("a submitted function keeps the alignment of what it holds") {
+  struct alignas(256) wide {
+    std::uintptr_t operator()() const { return reinterpret_cast<std::uintptr_t>(this); }
+  };
+  runtime rt{each_worker_count()};
+  std::vector<handle<std::uintptr_t>> addresses(8);
+  std::ranges::generate(addresses, [&] { return rt.submit(wide{}); });
+  for (handle<std::uintptr_t>& address : addresses) {
+    CHECK(address.get() % alignof(wide) == 0);
+  }
+}
+
 TEST_CASE("a full runtime rejects outside work until a task has ended, but not that of its tasks") {
   full_runtime full{rejection_policy::reject};
   CHECK_THROWS_WITH(full.rt.submit([] {}), mentions("max_submissions"));
