@@ -22,6 +22,7 @@ namespace {
 
 void print_worst_writers(const machine::counts& counted, double tasks) {
   std::vector<std::pair<std::uint64_t, std::uintptr_t>> ranked;
+  ranked.reserve(counted.writers.size());
   for (const auto& [code, writes] : counted.writers) {
     ranked.emplace_back(writes, code);
   }
