@@ -47,6 +47,20 @@ void fiber::cancel() noexcept {
   cancellation{}.mark(*this);
 }
 
+[[gnu::always_inline]] inline void fiber::note_runner() noexcept {
+  const worker_number before = runner_.load(std::memory_order_relaxed);
+  if (before == context.number) [[likely]] {
+    return;
+  }
+  if (before == worker_number::unknown) {
+    // Relaxed: a canceller that misses this alerts every worker.
+    runner_.store(context.number, std::memory_order_relaxed);
+  } else {
+    // Sequentially consistent: a canceller marks and then reads this, so one sees the other.
+    runner_.store(context.number);
+  }
+}
+
 void fiber::link() noexcept {
   note_runner();
   // The ancestors cannot end while this fiber runs, though another thread may be linking them too.

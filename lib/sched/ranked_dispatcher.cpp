@@ -17,7 +17,6 @@ void ranked_dispatcher::make_ready(fiber& woken) noexcept {
 
 void ranked_dispatcher::launch(fiber& spawned) noexcept {
   if (worker* const self = worker::current(*home_); self != nullptr && self->takes_spawns()) {
-    spawned.note_runner();
     self->make_ready_ranked(spawned);
     self->offer_work();
   } else {

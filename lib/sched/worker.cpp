@@ -198,8 +198,8 @@ void worker::collect_events(clock::time_point now) noexcept {
 void worker::collect_outside(outside_queue::kind what, run_queue& into) noexcept {
   if (home_->outside().has(what)) {
     job_list batch = home_->outside().take(what);
-    for (last_batch_ = 0; job* const taken = batch.pop_front(); ++last_batch_) {
-      enqueue_by_priority(*taken, into);
+    for (last_batch_ = 0; !batch.empty(); ++last_batch_) {
+      enqueue_by_priority(*batch.pop_front(), into);
     }
   }
 }
@@ -230,7 +230,6 @@ void worker::make_ready(fiber& woken) noexcept {
 }
 
 void worker::launch(fiber& spawned) noexcept {
-  spawned.note_runner();
   enqueue(ready_, spawned);
   if (has_peers_) {
     offer_work();

@@ -12,12 +12,13 @@ void hold_the_worker_until(const std::atomic<bool>& flag) {
   }
 }
 
-/// Whether a child that another worker has stolen gets past an await after it has been cancelled.
+/// Whether a child that has moved to another worker gets past an await after it has been cancelled.
 task<bool> stolen_child_misses_its_cancellation() {
   std::atomic<bool> is_running{false};
   std::atomic<bool> is_cancelled{false};
   bool went_on = false;
   const auto child = [&]() -> task<> {
+    co_await yield();
     co_await checkpoint();
     is_running = true;
     hold_the_worker_until(is_cancelled);
@@ -26,10 +27,10 @@ task<bool> stolen_child_misses_its_cancellation() {
   };
   const auto body = [&](scope& tasks) -> task<> {
     const handle<> doomed = tasks.spawn(child);
+    co_await yield();  // The child starts here, unless it is stolen first.
     hold_the_worker_until(is_running);
     doomed.cancel();
     is_cancelled = true;
-    co_return;
   };
   co_await with_scope(body);
   co_return went_on;

@@ -91,19 +91,6 @@ class fiber : public list_node, public job {
   /// Joins the cancellation tree, with all ancestors that have not, and takes on their state.
   void link() noexcept;
 
-  /// Makes this thread the runner: the one that a canceller alerts. If the fiber is to run here, a
-  /// look at `is_cancelled()` must follow.
-  void note_runner() noexcept {
-    const worker_number before = runner_.load(std::memory_order_relaxed);
-    if (before == worker_number::unknown) {
-      // Relaxed: a canceller that misses this alerts every worker.
-      runner_.store(context.number, std::memory_order_relaxed);
-    } else if (before != context.number) [[unlikely]] {
-      // Sequentially consistent: a canceller marks and then reads this, so one sees the other.
-      runner_.store(context.number);
-    }
-  }
-
  private:
   friend class group;
   friend class whorl::waiter;
@@ -136,6 +123,9 @@ class fiber : public list_node, public job {
   }
 
   void take_step() noexcept;
+
+  /// Makes this thread the one that a canceller alerts. A look at `is_cancelled()` must follow.
+  void note_runner() noexcept;
 
   /// The one place where the slot changes.
   transition change(std::uint8_t set, std::uint8_t clear = 0) noexcept;
