@@ -67,7 +67,8 @@ std::error_code replacement::create(mode_t mode) {
   if (old_ && ::faccessat(AT_FDCWD, target_.c_str(), W_OK, AT_EACCESS) < 0) {
     return last_error();
   }
-  std::random_device random;
+  // Making one asks the processor what it can do, which is slow under a hypervisor.
+  thread_local std::random_device random;
   std::filesystem::path name = directory() / fmt::format(".tmp-{:08x}{:08x}", random(), random());
   constexpr int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
   const int fd = open_retrying(name, flags, old_ ? S_IRUSR | S_IWUSR : mode);

@@ -1,6 +1,7 @@
 #include <whorl/fs/whole_file.hpp>
 
 #include <whorl/fs/file.hpp>
+#include <whorl/io/bytes.hpp>
 
 #include "fs/replacement.hpp"
 #include "fs/system.hpp"
@@ -59,7 +60,7 @@ fallible<> write_file(std::filesystem::path path, std::span<const std::byte> con
 }
 
 fallible<> write_file(std::filesystem::path path, std::string_view contents) {
-  return write_file(std::move(path), std::as_bytes(std::span{contents}));
+  return write_file(std::move(path), detail::bytes_of(contents));
 }
 
 }  // namespace whorl::fs

@@ -7,7 +7,7 @@ from ..variants import EPOLL
 CPU = Measure("µs per s", lambda m: m["cpu_share"] * 1e6)
 
 _many = Server(connections=1000, message_bytes=1024, seconds=1)
-_large = Server("echo_large", connections=100, message_bytes=65536)
+_large = Server("echo_large", connections=100, message_bytes=65536, seconds=0.3)
 _idle = Server(seconds=0, silence=0.5)
 
 TABLE = Table(
@@ -32,7 +32,7 @@ TABLE = Table(
         Row(
             "user-time",
             "User-space time for each of those",
-            replace(_many, seconds=1.5, sampled=True),
+            replace(_many, sampled=True),
             Measure("ns", lambda m: m["user_seconds"] * 1e9 / m["result"]),
             (Times(2, "tokio"),),
             peers=("ring", "tokio"),

@@ -2,6 +2,7 @@
 
 #include <whorl/core/fallible.hpp>
 #include <whorl/fs/file_info.hpp>
+#include <whorl/io/bytes.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -60,7 +61,7 @@ class file {
   /// Throws `usage_error` for a file that was opened to append.
   fallible<> write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
   fallible<> write_at(std::uint64_t offset, std::string_view text) const {
-    return write_at(offset, std::as_bytes(std::span{text}));
+    return write_at(offset, detail::bytes_of(text));
   }
 
   /// Reads from the file's position, and gives the count: zero at the end. Cancelling it reads
@@ -70,9 +71,7 @@ class file {
   /// Writes all the bytes at the file's position, with no other write in between. If cancelling it
   /// leaves a part written, writes throw `operation_not_permitted` until `take_interrupted_write`.
   fallible<> write_all(std::span<const std::byte> bytes) const;
-  fallible<> write_all(std::string_view text) const {
-    return write_all(std::as_bytes(std::span{text}));
-  }
+  fallible<> write_all(std::string_view text) const { return write_all(detail::bytes_of(text)); }
 
   /// How many bytes of the last `write_all` that failed or was cancelled went out. Asking resets
   /// that to zero, and allows writes again.
