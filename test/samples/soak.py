@@ -220,6 +220,7 @@ class Soak:
                 time.sleep(PAUSE_SECONDS)
         while self.slow_readers:
             self.slow_readers.pop().reset()
+        time.sleep(min(self.options.seconds / 5, 2))  # So that a long run reports settled figures.
         kept = max((peak.memory - empty.memory) // 4, CACHE_ALLOWANCE)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not self.is_within(now := self.server.usage(), empty, kept):
