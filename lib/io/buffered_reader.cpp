@@ -43,8 +43,9 @@ bool buffered_input::take_until(std::string_view delimiter, std::size_t searched
   if (at == nullptr || static_cast<std::size_t>(at - text.data()) > limit_) {
     return false;
   }
-  found = {text.data(), at + delimiter.size()};
-  buffer_.consume(found.end - found.begin);
+  const std::size_t size = at - text.data() + delimiter.size();
+  found = {text.begin(), text.begin() + size};
+  buffer_.consume(size);
   return true;
 }
 

@@ -92,8 +92,8 @@ class buffered_input {
   struct extent {
     explicit operator std::string_view() const noexcept { return {begin, end}; }
 
-    const char* begin;
-    const char* end;
+    std::string_view::iterator begin;
+    std::string_view::iterator end;
   };
 
   // Relaxed: the flag orders nothing. It only sends a second reader to where it is refused.
@@ -110,11 +110,11 @@ class buffered_input {
     if (end == std::string_view::npos) [[unlikely]] {
       return false;
     }
-    const std::size_t size = without_return({text.data(), end}).size();
+    const std::size_t size = without_return({text.begin(), text.begin() + end}).size();
     if (size > limit_) [[unlikely]] {
       return false;
     }
-    line = {text.data(), text.data() + size};
+    line = {text.begin(), text.begin() + size};
     buffer_.consume(end + 1);
     return true;
   }
