@@ -1,5 +1,7 @@
 #include "io/epoll_driver.hpp"
 
+#include "base/timespec.hpp"
+
 #include <poll.h>
 
 namespace whorl::detail {

@@ -223,10 +223,4 @@ void kernel_driver::hand_over(driver& heir) noexcept {
   heir_ = nullptr;
 }
 
-timespec kernel_driver::time_until(clock::time_point deadline) noexcept {
-  const clock::time_point now = clock::now();
-  const clock::rep left = (std::max(deadline, now) - now).count();
-  return {.tv_sec = left / std::nano::den, .tv_nsec = left % std::nano::den};
-}
-
 }  // namespace whorl::detail

@@ -21,7 +21,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <ctime>
 
 namespace whorl::detail {
 
@@ -40,8 +39,6 @@ class kernel_driver : public driver {
  protected:
   /// As a deadline: do not block.
   static constexpr clock::time_point at_once = clock::time_point::min();
-
-  static timespec time_until(clock::time_point deadline) noexcept;
 
   /// Without the lock: false if `exchange(at_once)` would do nothing.
   [[nodiscard]] virtual bool may_have_news() const noexcept = 0;

@@ -1,5 +1,7 @@
 #include "io/uring_driver.hpp"
 
+#include "base/timespec.hpp"
+
 #include <poll.h>
 #include <sys/socket.h>
 

@@ -2,6 +2,7 @@
 
 #include <whorl/base/random.hpp>
 
+#include "base/timespec.hpp"
 #include "core/observer.hpp"
 #include "sched/scheduler.hpp"
 #include "sched/threads.hpp"
@@ -49,7 +50,7 @@ void monitor::stop() noexcept {
 }
 
 void monitor::set_timer(clock::duration period) noexcept {
-  const timespec span{.tv_sec = 0, .tv_nsec = period.count()};
+  const timespec span = to_timespec(period);
   const itimerspec setting{.it_interval = span, .it_value = span};
   ::timerfd_settime(timer_.get(), 0, &setting, nullptr);
 }
@@ -104,8 +105,7 @@ void monitor::run() noexcept {
 // False at the deadline, or for a signal. A worker that stops the timer takes back a tick that has
 // not been read yet, so the read must not block: it would sleep through the deadline.
 bool monitor::await_tick(clock::time_point deadline) noexcept {
-  const clock::rep left = std::max<clock::rep>((deadline - clock::now()).count(), 0);
-  const timespec limit{.tv_sec = left / std::nano::den, .tv_nsec = left % std::nano::den};
+  const timespec limit = time_until(deadline);
   pollfd ticker{.fd = timer_.get(), .events = POLLIN, .revents = 0};
   std::uint64_t ticks = 0;
   return ::ppoll(&ticker, 1, deadline != clock::time_point::max() ? &limit : nullptr, nullptr) >
