@@ -22,7 +22,7 @@ task<bool> stolen_child_misses_its_cancellation() {
     co_await checkpoint();
     is_running = true;
     hold_the_worker_until(is_cancelled);
-    co_await checkpoint();
+    co_await sleep_for(0s);  // Unlike a checkpoint, it goes by the worker's attention flag.
     went_on = true;
   };
   const auto body = [&](scope& tasks) -> task<> {
