@@ -1,10 +1,21 @@
 #include "http/server.hpp"
 
+#include <whorl/net/udp_socket.hpp>
+
 #include <sys/socket.h>
 
 #include <random>
 
 namespace whorl::test {
+
+TEST_CASE("a lookup that fails is an error that names the URL") {
+  const auto silent = net::udp_socket::bind("127.0.0.1", 0);
+  const net::resolver names{{.servers = {silent.local_endpoint()}, .timeout = 1ms, .attempts = 1}};
+  const http::client client{{.proxy = "", .resolver = names}};
+  const std::system_error error = error_from(client.get("http://nowhere.test/page"));
+  CHECK(error.code() == std::errc::timed_out);
+  CHECK_THAT(error.what(), mentions("http://nowhere.test/page (looking up the host)"));
+}
 
 TEST_CASE("a refused connection is an error that names the URL, but not its password") {
   const loopback_listener closed;
