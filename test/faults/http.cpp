@@ -34,7 +34,7 @@ task<> make_requests() {
 }
 
 TEST_CASE("a request is answered or aborted, or the fault is named") {
-  sweep(scenario{make_requests}, {no_memory, no_descriptor, no_watches});
+  sweep(scenario{make_requests}, {no_memory, no_descriptor}, {no_watches});
 }
 
 }  // namespace

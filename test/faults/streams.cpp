@@ -168,34 +168,37 @@ task<> connect_by_name() {
 
 TEST_CASE("a server and its client give the right bytes or name the fault, and the server stays") {
   sweep(scenario{outlast_a_shortage},
-        io_faults_and({no_buffers, no_watches, short_transfer, no_receive_block}));
+        {no_memory, no_descriptor, no_buffers, short_transfer, interrupted, submit_again,
+         submit_busy, submit_interrupted, short_submit},
+        {no_watches, no_receive_block});
 }
 
 TEST_CASE("datagrams arrive whole, or the fault is named") {
-  sweep(scenario{exchange_datagrams}, io_faults_and({no_buffers, no_watches}));
+  sweep(scenario{exchange_datagrams}, {no_memory, no_descriptor, no_buffers}, waiting_faults);
 }
 
 TEST_CASE("a relay between buffered Unix sockets gives the right bytes, or names the fault") {
-  sweep(scenario{relay_over_unix_sockets},
-        io_faults_and({no_buffers, short_transfer, no_receive_block}));
+  sweep(scenario{relay_over_unix_sockets}, {no_memory, no_descriptor, no_buffers, short_transfer},
+        waiting_faults);
 }
 
 TEST_CASE("a child is run and reaped, with a pidfd or without, or the fault is named") {
-  sweep(scenario{run_a_child}, io_faults_and({no_thread, no_pidfd, no_watches, short_transfer}));
+  sweep(scenario{run_a_child}, {no_memory, no_descriptor, no_thread, no_pidfd, short_transfer},
+        waiting_faults);
 }
 
 TEST_CASE("a signal arrives, or the fault is named") {
-  sweep(scenario{await_a_signal}, {no_memory, no_descriptor, no_watches, interrupted});
+  sweep(scenario{await_a_signal}, {no_memory, no_descriptor}, {no_watches, interrupted});
 }
 
 TEST_CASE("files hold what was written or the fault is named, and no temporary one is left") {
   const scratch_folder folder;
   const scenario files{[&](runtime& rt) { rt.block_on(use_files(folder.path())); }};
-  sweep(files, io_faults_and({no_thread, no_space, short_transfer}));
+  sweep(files, {no_memory, no_descriptor, no_thread, no_space, short_transfer}, waiting_faults);
 }
 
 TEST_CASE("a name is looked up and connected to, or the fault is named") {
-  sweep(scenario{connect_by_name}, {no_memory, no_descriptor, no_watches, interrupted});
+  sweep(scenario{connect_by_name}, {no_memory, no_descriptor}, {no_watches, interrupted});
 }
 
 }  // namespace

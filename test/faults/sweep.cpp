@@ -192,25 +192,23 @@ scenario::scenario(std::function<void(runtime&)> body, std::size_t least_workers
 
 scenario::scenario(task<> (*body)()) : scenario{[body](runtime& rt) { rt.block_on(body()); }} {}
 
-std::vector<fault> io_faults_and(std::vector<fault> others) {
-  others.insert(others.end(), {no_memory, no_descriptor, interrupted, submit_again, submit_busy,
-                               submit_interrupted, short_submit});
-  return others;
-}
-
-void sweep_cold(const scenario& subject, const fault& kind) {
+std::size_t sweep_cold(const scenario& subject, const fault& kind) {
   const std::size_t trials =
       sweep_once(subject, kind, 1, 1) + sweep_once(subject, kind, long_spell, 2);
   all_sweeps.trials[kind.name] += trials;
-  INFO(kind.name);
-  CHECK(trials != 0);
+  return trials;
 }
 
-void sweep(const scenario& subject, const std::vector<fault>& faults) {
+void sweep(const scenario& subject, const std::vector<fault>& certain,
+           const std::vector<fault>& possible) {
   const bool has_ring = warm_up(subject);
-  for (const fault& kind : faults) {
-    if (has_ring || !kind.needs_ring()) {
-      sweep_cold(subject, kind);
+  for (const std::vector<fault>* const faults : {&certain, &possible}) {
+    for (const fault& kind : *faults) {
+      if (has_ring || !kind.needs_ring()) {
+        INFO(kind.name);
+        const bool has_fired = sweep_cold(subject, kind) != 0;
+        CHECK((has_fired || faults == &possible));
+      }
     }
   }
 }

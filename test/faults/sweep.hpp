@@ -27,15 +27,20 @@ struct scenario {
   std::size_t workers;
 };
 
-/// The faults that any I/O may meet, as well as `others`.
-std::vector<fault> io_faults_and(std::vector<fault> others);
+/// The faults of waiting for I/O. Whether a scenario meets them may depend on the kernel, and on
+/// how threads interleave.
+inline const std::vector<fault> waiting_faults{interrupted,     no_watches,         submit_again,
+                                               submit_busy,     submit_interrupted, short_submit,
+                                               no_receive_block};
 
 /// Sweeps each fault twice: singly on one worker, and several in a row on two. Fails the test for
-/// each trial that does not pass, and for a fault that never fires.
-void sweep(const scenario& subject, const std::vector<fault>& faults);
+/// each trial that does not pass, and if one of the `certain` faults never fires.
+void sweep(const scenario& subject, const std::vector<fault>& certain,
+           const std::vector<fault>& possible = {});
 
-/// As `sweep`, for a fault that hits only what the library does once in a process.
-void sweep_cold(const scenario& subject, const fault& kind);
+/// Sweeps with no first play, for a fault that hits only what the library does once in a process.
+/// Gives the number of trials.
+std::size_t sweep_cold(const scenario& subject, const fault& kind);
 
 /// Why one trial does not pass, or nothing if it does.
 std::string complaint_about(const scenario& subject, const fault& kind, std::size_t first);

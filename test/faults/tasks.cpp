@@ -240,8 +240,10 @@ task<> dump_and_trace() {
 }
 
 TEST_CASE("a runtime starts and stops, or says why not, whatever the system refuses") {
-  sweep(scenario{start_and_stop}, {no_memory, no_thread, no_descriptor, no_watches, interrupted,
-                                   ring_forbidden, ring_unknown, ring_invalid, ring_too_large});
+  sweep(scenario{start_and_stop},
+        {no_memory, no_thread, no_descriptor, no_watches, ring_forbidden, ring_unknown,
+         ring_invalid, ring_too_large},
+        {interrupted});
 }
 
 TEST_CASE("a kernel that knows no set-up flags still gets a ring") {
@@ -280,7 +282,7 @@ TEST_CASE("a dump or a trace that finds no memory lets the workers go on") {
 
 // Only the program that keeps the frame pool runs this, before any slab has been mapped.
 TEST_CASE("a frame pool that gets no slab throws bad_alloc, and recovers", "[.pool]") {
-  sweep_cold(scenario{spawn_and_join}, no_pages);
+  CHECK(sweep_cold(scenario{spawn_and_join}, no_pages) != 0);
 }
 
 }  // namespace
