@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -217,6 +218,31 @@ TEST_CASE("stat follows each change, and also describes what has no disk behind 
   CHECK(rt.block_on(fs::stat("/proc/self")).type == std::filesystem::file_type::directory);
   const file status = rt.block_on(file::open("/proc/self/status"));
   CHECK(rt.block_on(status.stat()).type == std::filesystem::file_type::regular);
+}
+
+TEST_CASE("stat tells a named pipe from a device, and opens neither") {
+  const scratch_folder folder;
+  REQUIRE(::mkfifo((folder / "pipe").c_str(), S_IRWXU) == 0);
+  CHECK(run(fs::stat(folder / "pipe")).type == std::filesystem::file_type::fifo);
+  CHECK(run(fs::stat("/dev/null")).type == std::filesystem::file_type::character);
+}
+
+TEST_CASE("a path with a NUL in it is refused, and not taken for the part before") {
+  const scratch_folder folder;
+  const std::filesystem::path real = folder / "real";
+  const std::filesystem::path odd = real.native() + '\0' + "more";
+  runtime rt;
+  rt.block_on(fs::write_file(real, "kept"));
+  const auto is_refused = [&](auto operation) {
+    return code_thrown_by([&] { rt.block_on(std::move(operation)); }) ==
+           std::errc::invalid_argument;
+  };
+  CHECK(is_refused(fs::stat(odd)));
+  CHECK(is_refused(fs::remove(odd)));
+  CHECK(is_refused(fs::write_file(odd, "lost")));
+  CHECK(is_refused(fs::rename(odd, folder / "other")));
+  CHECK(is_refused(fs::copy_file(odd, folder / "other")));
+  CHECK(contents_of(real) == "kept");
 }
 
 }  // namespace

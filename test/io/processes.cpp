@@ -38,6 +38,7 @@ TEST_CASE("a child gets its arguments, directory and environment exactly as they
   CHECK(output_of(command{"printenv", "PATH"}.environment("PATH", std::nullopt)).empty());
   CHECK(output_of(command{"sh", "-c", "echo 1; echo 2 >&2"}.errors(stdio::output)) == "1\n2\n");
   CHECK(output_of(command{"sh", "-c", "printf ' ' >&2"}.errors(io::stdio_from(1))).empty());
+  CHECK(output_of(command{"echo", "lost"}.output(stdio::null)).empty());
   CHECK_THROWS_AS(io::stdio_from(-1), usage_error);
 
   const unique_fd careless{::dup2(STDERR_FILENO, 99)};

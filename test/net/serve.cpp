@@ -247,8 +247,7 @@ TEST_CASE("the heap's free pages go back to the system after a burst of connecti
     return;  // A sanitizer has replaced the heap.
   }
   const std::size_t wanted = resident_bytes() - pieces * piece / 2;
-  const std::string top_of_heap = std::move(litter.back());
-  litter.clear();
+  litter.erase(litter.begin(), litter.end() - 1);  // The last holds the top of the heap.
   REQUIRE(resident_bytes() > wanted);
 
   clients.clear();
