@@ -44,6 +44,7 @@ class running_relay {
 
  private:
   task<> pass(buffered_input& from, byte_sink& to, std::uint64_t& total) {
+    bool has_ended = false;
     for (bool is_open = true; is_open;) {
       auto ended = co_await attempt(from.at_end());
       if (!ended) {
@@ -58,7 +59,8 @@ class running_relay {
         co_return;
       }
       note_activity();
-      is_open = wrote && !*ended;
+      has_ended = *ended;
+      is_open = wrote && !has_ended;
       // After any other error the peer has gone, so the opposite way ends by itself.
       if (!wrote && is_shortage(wrote.error())) {
         stop(wrote.take_error());
@@ -68,6 +70,17 @@ class running_relay {
     }
     if (--open_ways_ == 0) {
       region_.cancel();
+      co_return;
+    }
+    // After a failed write, the source may take nothing from the opposite way until it is rid of
+    // what it has to send. That is no activity, or a source without end would never time out.
+    while (!has_ended) {
+      from.consume(from.buffered().size());
+      auto ended = co_await attempt(from.at_end());
+      has_ended = !ended || *ended;
+      if (!ended && is_shortage(ended.error())) {
+        region_.cancel();
+      }
     }
   }
 

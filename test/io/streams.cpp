@@ -144,5 +144,19 @@ TEST_CASE("a relay can be cancelled") {
         }).starts_with("with_timeout"));
 }
 
+TEST_CASE("a relay ends when a client goes while its upstream waits to be read") {
+  auto front = memory_stream::pair(100'000);
+  auto back = memory_stream::pair(100);
+  const std::string sent(50'000, '-');
+  runtime rt;
+  rt.block_on(front.first.write_all(sent));
+  front.first.close();
+  auto [relayed, echoed] =
+      rt.block_on(with_timeout(20s, when_all(as_result(io::relay(front.second, back.first)),
+                                             io::copy(back.second, back.second))));
+  CHECK(relayed.error() == std::errc::broken_pipe);
+  CHECK(echoed == sent.size());
+}
+
 }  // namespace
 }  // namespace whorl::test

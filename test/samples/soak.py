@@ -282,6 +282,7 @@ def soak_sample(name, options):
             tls = ssl.create_default_context(cafile=cert)
             command = [options.samples / name, "--cert", cert, "--key", key]
             command += ["--upstream-port", servers[0].port, "--idle-timeout", 1e6]
+            command += ["--grace", 1e6]  # A connection that is left behind keeps it from ending.
             command += ["--max-connections", connections + SPARE_DESCRIPTORS]
             servers.insert(0, Server(cleanup, *command))
         figures = Soak(servers[0], tls, connections, options).run()
