@@ -169,7 +169,7 @@ class Proxy(unittest.TestCase):
 
     def test_bad_input_gets_a_message_that_names_the_cause(self):
         for options, message in [
-            ("--cert absent --key key.pem", "open absent: No such file"),
+            ("--cert absent --key key.pem", "read absent: No such file"),
             ("--cert cert.pem --key cert.pem", "private key from cert.pem"),
             ("--cert cert.pem --key key.pem --idle-timeout 0", "--idle-timeout"),
         ]:
