@@ -3,6 +3,7 @@
 
 #include <whorl/io/memory_stream.hpp>
 
+#include <whorl/base/spin_lock.hpp>
 #include <whorl/io/byte_queue.hpp>
 #include <whorl/io/write_record.hpp>
 #include <whorl/sync/event.hpp>
@@ -105,7 +106,7 @@ class detail::memory_pipe {
   event has_bytes_;
   event has_room_;
 
-  std::mutex lock_;
+  spin_lock lock_;
   byte_queue bytes_;
   bool reader_is_gone_ = false;
   bool writer_is_gone_ = false;
