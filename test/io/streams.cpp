@@ -151,10 +151,19 @@ TEST_CASE("a relay ends when a client goes while its upstream waits to be read")
   runtime rt;
   rt.block_on(front.first.write_all(sent));
   front.first.close();
-  auto [relayed, echoed] =
-      rt.block_on(with_timeout(20s, when_all(as_result(io::relay(front.second, back.first)),
-                                             io::copy(back.second, back.second))));
-  CHECK(relayed.error() == std::errc::broken_pipe);
+  const auto proxy = [&]() -> task<std::error_code> {
+    const auto relayed = co_await as_result(io::relay(front.second, back.first));
+    // The relay is over once it has handed on the last byte, whose echo may be yet to come.
+    co_await read_to_end(back.first);
+    co_return relayed.error();
+  };
+  const auto upstream = [&]() -> task<std::uint64_t> {
+    const std::uint64_t count = co_await io::copy(back.second, back.second);
+    back.second.shutdown_write();
+    co_return count;
+  };
+  const auto [error, echoed] = rt.block_on(when_all(proxy(), upstream()));
+  CHECK(error == std::errc::broken_pipe);
   CHECK(echoed == sent.size());
 }
 
