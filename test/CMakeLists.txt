@@ -33,7 +33,9 @@ function(whorl_add_tests folder)
   whorl_test_both_drivers(${folder} test_${folder})
 endfunction()
 
-foreach(layer base core sched scope time sync io net fs inspect runtime testing)
+set(WHORL_TEST_LAYERS io net fs inspect runtime testing
+    CACHE STRING "The layers to test, besides those of tasks and their scheduling")
+foreach(layer base core sched scope time sync ${WHORL_TEST_LAYERS})
   whorl_add_tests(${layer})
 endforeach()
 
@@ -45,9 +47,11 @@ target_link_libraries(test_stress PRIVATE whorl::whorl)
 add_test(NAME stress COMMAND test_stress 2)
 
 # These check files and lines, whatever the build mode.
-find_package(nlohmann_json REQUIRED)
-target_compile_options(test_inspect PRIVATE -g1)
-target_link_libraries(test_inspect PRIVATE nlohmann_json::nlohmann_json)
+if(TARGET test_inspect)
+  find_package(nlohmann_json REQUIRED)
+  target_compile_options(test_inspect PRIVATE -g1)
+  target_link_libraries(test_inspect PRIVATE nlohmann_json::nlohmann_json)
+endif()
 
 # A sanitizer's shadow memory would make the core file huge.
 if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)

@@ -19,6 +19,7 @@ jobs:
       matrix:
         command:
           - .ci/run
+          - scripts/test clang
           - scripts/test gcc-current
           - scripts/test clang-current
           - scripts/coverage
