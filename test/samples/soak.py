@@ -299,6 +299,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--sanitized", action="store_true", help="do not judge memory")
     options = parser.parse_args()
+    options.samples = options.samples.resolve()
     if options.connections < 1:
         parser.error("--connections must be at least 1")
 
