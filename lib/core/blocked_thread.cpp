@@ -12,7 +12,9 @@ class blocked_thread final : group, dispatcher {
  public:
   blocked_thread() noexcept { open(1, environment_); }
 
-  void complete(waiter& wait) {
+  // Inlined, it has g++ 16 warn that the waiter is left pointing at `self_`. From then on that
+  // pointer only tells whether the operation took effect.
+  [[gnu::noinline]] void complete(waiter& wait) {
     while (wait.begin_and_park(self_)) {
       ready_.wait();
       if (std::exchange(self_.next_step, job::step::resume) != job::step::begin_wait) {
