@@ -34,6 +34,8 @@ class kernel_driver : public driver {
   void post(request& fresh) noexcept final;
   void cancel(request& unwanted) noexcept final;
   void hand_over(driver& heir) noexcept final;
+  void close() noexcept override { watched_.close(); }
+  void reopen() override { watched_.reopen(); }
   [[nodiscard]] std::size_t in_flight() const noexcept final { return in_flight_.get(); }
 
  protected:

@@ -34,18 +34,37 @@ int register_interest(int epoll, int fd, std::uint32_t interest, bool is_probabl
 
 }  // namespace
 
-readiness_set::readiness_set(settled_requests& settled)
-    : settled_{&settled},
-      epoll_{checked_fd(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")},
-      doorbell_{checked_fd(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")} {
-  if (const int error = -register_interest(fd(), doorbell_.get(), EPOLLIN, false)) {
+readiness_set::readiness_set(settled_requests& settled) : settled_{&settled} {
+  reopen();
+}
+
+void readiness_set::reopen() {
+  if (fd() >= 0) {
+    return;
+  }
+  unique_fd epoll = checked_fd(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1");
+  unique_fd doorbell = checked_fd(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd");
+  if (const int error = -register_interest(epoll.get(), doorbell.get(), EPOLLIN, false)) {
     throw std::system_error{error, std::generic_category(), "epoll_ctl"};
   }
+  epoll_ = std::move(epoll);
+  const std::lock_guard lock{doorbell_mutex_};
+  doorbell_ = std::move(doorbell);
+}
+
+void readiness_set::close() noexcept {
+  entries_ = std::vector<entry>{};
+  epoll_ = {};
+  const std::lock_guard lock{doorbell_mutex_};
+  doorbell_ = {};
 }
 
 void readiness_set::ring_doorbell() noexcept {
-  // Each write is an edge, and the counter has 64 bits, so it is never read.
-  ::eventfd_write(doorbell_.get(), 1);
+  const std::lock_guard lock{doorbell_mutex_};
+  if (doorbell_.get() >= 0) {
+    // Each write is an edge, and the counter has 64 bits, so it is never read.
+    ::eventfd_write(doorbell_.get(), 1);
+  }
 }
 
 void readiness_set::start(request& fresh) noexcept {

@@ -15,6 +15,7 @@
 #include "io/request_list.hpp"
 
 #include <cstdint>
+#include <mutex>
 #include <vector>
 
 namespace whorl::detail {
@@ -23,6 +24,12 @@ class readiness_set {
  public:
   /// Throws `std::system_error`.
   explicit readiness_set(settled_requests& settled);
+
+  /// With no request watched. Until `reopen`, only `ring_doorbell` may be called.
+  void close() noexcept;
+
+  /// Does nothing if the set is open. Throws `std::system_error`.
+  void reopen();
 
   /// Readable while `collect` has something to do.
   [[nodiscard]] int fd() const noexcept { return epoll_.get(); }
@@ -69,6 +76,8 @@ class readiness_set {
 
   settled_requests* settled_;
   unique_fd epoll_;
+  /// Keeps a late ringer from writing to a number that has been closed.
+  std::mutex doorbell_mutex_;
   unique_fd doorbell_;
   std::vector<entry> entries_;
 };

@@ -22,11 +22,28 @@ void prepare_file_entry(io_uring_sqe& entry, const request& fresh) noexcept {
 
 }  // namespace
 
-uring_driver::uring_driver(const ring_limits& limits) : limits_{limits}, ring_{limits} {
-  if (limits.provided_buffers) {
-    stocks_ = {provided_buffers::try_make(ring_, small_block_size, limits.receive_blocks),
-               provided_buffers::try_make(ring_, large_block_size, limits.receive_blocks / 2)};
+uring_driver::uring_driver(const ring_limits& limits) : limits_{limits} {
+  reopen();
+}
+
+void uring_driver::reopen() {
+  kernel_driver::reopen();
+  if (ring_) {
+    return;
   }
+  ring& made = ring_.emplace(limits_);
+  if (limits_.provided_buffers) {
+    stocks_ = {provided_buffers::try_make(made, small_block_size, limits_.receive_blocks),
+               provided_buffers::try_make(made, large_block_size, limits_.receive_blocks / 2)};
+  }
+}
+
+void uring_driver::close() noexcept {
+  stocks_ = {};
+  ring_.reset();
+  is_watching_ = false;
+  needs_exchange_.store(true, std::memory_order_relaxed);
+  kernel_driver::close();
 }
 
 std::unique_ptr<driver> uring_driver::make_sibling() const {
@@ -84,12 +101,12 @@ void uring_driver::prepare_socket_entry(io_uring_sqe& entry, const request& fres
 }
 
 io_uring_sqe& uring_driver::queue_entry() noexcept {
-  io_uring_sqe* entry = ring_.try_queue();
+  io_uring_sqe* entry = ring_->try_queue();
   while (entry == nullptr) [[unlikely]] {
-    ring_.enter();
+    ring_->enter();
     harvest();  // Some kernels take no entries while completions have no room.
     needs_exchange_.store(true, std::memory_order_relaxed);
-    entry = ring_.try_queue();
+    entry = ring_->try_queue();
   }
   return *entry;
 }
@@ -117,7 +134,7 @@ void uring_driver::abort_all() noexcept {
 }
 
 bool uring_driver::may_have_news() const noexcept {
-  return ring_.needs_entering() || ring_.has_completions() ||
+  return ring_->needs_entering() || ring_->has_completions() ||
          needs_exchange_.load(std::memory_order_relaxed);
 }
 
@@ -133,14 +150,14 @@ void uring_driver::exchange(clock::time_point deadline) noexcept {
     }
   }
   if (deadline == at_once || had_events || !settled_.empty()) {
-    if (ring_.needs_entering()) {
-      ring_.enter();
+    if (ring_->needs_entering()) {
+      ring_->enter();
     }
   } else if (deadline == clock::time_point::max()) {
-    ring_.enter_and_wait(nullptr);
+    ring_->enter_and_wait(nullptr);
   } else {
     const timespec limit = time_until(deadline);
-    ring_.enter_and_wait(&limit);
+    ring_->enter_and_wait(&limit);
   }
   harvest();
   needs_exchange_.store(!is_watching_, std::memory_order_relaxed);
@@ -156,7 +173,7 @@ void uring_driver::keep_watch() noexcept {
 }
 
 void uring_driver::harvest() noexcept {
-  ring_.for_each_completion([this](const io_uring_cqe& completion) {
+  ring_->for_each_completion([this](const io_uring_cqe& completion) {
     if (completion.user_data == watch_tag) {
       is_watching_ = false;
       watched_.collect(false);

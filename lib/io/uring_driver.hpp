@@ -14,6 +14,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 
 namespace whorl::detail {
 
@@ -22,6 +23,8 @@ class uring_driver final : public kernel_driver {
   /// Throws `std::system_error`.
   explicit uring_driver(const ring_limits& limits);
 
+  void close() noexcept override;
+  void reopen() override;
   [[nodiscard]] std::unique_ptr<driver> make_sibling() const override;
   [[nodiscard]] bool does_files() const noexcept override { return true; }
 
@@ -43,7 +46,8 @@ class uring_driver final : public kernel_driver {
   void keep_watch() noexcept;
 
   ring_limits limits_;
-  ring ring_;
+  /// Empty while the driver is closed.
+  std::optional<ring> ring_;
   /// Of small blocks, and of large. Null on a kernel that has none.
   std::array<std::unique_ptr<provided_buffers>, 2> stocks_;
   request_list in_ring_;

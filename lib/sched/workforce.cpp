@@ -64,6 +64,7 @@ worker* workforce::start_spare(duty first) {
         std::make_unique<worker>(*home_, index, true, any_regular().io().make_sibling());
     made_.store(index + 1, std::memory_order_release);
   }
+  workers_[index]->io().reopen();
   // Thieves must see the spare before it can have anything to steal.
   active_.store(std::max(active().size(), index + 1), std::memory_order_release);
   worker& spare = *workers_[index];
@@ -85,6 +86,7 @@ void workforce::reap() noexcept {
     berth& each = berths_[i];
     if (each.thread.joinable() && each.has_ended) {
       each.thread.join();
+      workers_[i]->io().close();
       --spare_threads_;
     }
     if (each.thread.joinable()) {

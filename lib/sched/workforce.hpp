@@ -2,7 +2,8 @@
 
 // The workers and their threads: first the regulars, then the spares. A spare is made when it is
 // first needed and kept to the end, with or without a thread, since other threads hold pointers to
-// its timer wheel and driver. Only the monitor adds to the workforce.
+// its timer wheel and driver; without a thread, that driver is closed. Only the monitor adds to the
+// workforce.
 
 #include <whorl/sched/driver.hpp>
 

@@ -36,7 +36,7 @@ WORKERS = 2
 
 # What caches of frames and buffers may hold on to, however few the connections.
 CACHE_ALLOWANCE = 24 * MIB
-# Spare workers come and go. Each leaves its driver, of three descriptors, for the next.
+# Spare workers come and go, each with a driver of three descriptors.
 THREAD_ALLOWANCE = 4
 DESCRIPTOR_ALLOWANCE = 32
 

@@ -1,4 +1,5 @@
 #include "sched/hogs.hpp"
+#include "support/open_descriptors.hpp"
 
 #include <atomic>
 #include <thread>
@@ -84,6 +85,19 @@ TEST_CASE("spares retire, and the timers and I/O that tasks left on them go on")
   box.post('y');
   CHECK(reader.get() == 'y');
   second.end();
+}
+
+TEST_CASE("spares that have retired hold no descriptors") {
+  runtime rt{{.workers = 2}};
+  const std::ptrdiff_t before = open_descriptors();
+  for (int round = 0; round < 2; ++round) {
+    hogs hog;
+    hog.start(rt, &hogs::block, 10);
+    CHECK(open_descriptors() > before);
+    hog.end();
+    await_retirement(rt);
+    block_until([&] { return open_descriptors() <= before; });
+  }
 }
 
 TEST_CASE("spares retire while the runtime is busy, and pass on the work that they have") {

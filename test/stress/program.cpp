@@ -3,9 +3,9 @@
 #include "io/ring_limits.hpp"
 #include "sched/scheduler_limits.hpp"
 #include "stress/plan.hpp"
+#include "support/open_descriptors.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -97,16 +97,10 @@ void drive(world& shared, dice& chance) {
   }
 }
 
-/// Files are left out: a task dump keeps those that it reads symbols from.
-std::ptrdiff_t open_descriptors() {
-  return std::ranges::count_if(std::filesystem::directory_iterator{"/proc/self/fd"},
-                               [](const auto& entry) { return !entry.is_regular_file(); });
-}
-
 }  // namespace
 
 void run_program(std::uint64_t seed) {
-  static const std::ptrdiff_t descriptors_at_rest = open_descriptors();
+  static const std::ptrdiff_t descriptors_at_rest = test::open_descriptors();
   {
     dice chance{seed};
     const auto shared = std::make_unique<world>();
@@ -129,7 +123,7 @@ void run_program(std::uint64_t seed) {
               "a runtime ends with nothing in hand");
     }
   }
-  require(open_descriptors() == descriptors_at_rest, "no descriptor leaks");
+  require(test::open_descriptors() == descriptors_at_rest, "no descriptor leaks");
 }
 
 }  // namespace whorl::stress

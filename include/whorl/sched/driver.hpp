@@ -51,6 +51,14 @@ class driver {
   /// owner afterwards.
   virtual void hand_over(driver& heir) noexcept = 0;
 
+  /// Gives back the descriptors and buffers, after `hand_over` and once the owner has ended. Other
+  /// threads may still interrupt or cancel, but nobody may poll.
+  virtual void close() noexcept {}
+
+  /// Undoes `close`, if that has been called, for the next owner. Throws `std::system_error` or
+  /// `std::bad_alloc`, and may then be called again.
+  virtual void reopen() {}
+
   /// Any thread. A driver of the same kind, for one more worker. Throws `std::system_error`.
   [[nodiscard]] virtual std::unique_ptr<driver> make_sibling() const = 0;
 
