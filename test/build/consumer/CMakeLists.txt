@@ -28,6 +28,8 @@ add_executable(whole main.cpp)
 target_link_libraries(whole PRIVATE echo_code)
 add_executable(linked main.cpp)
 target_link_libraries(linked PRIVATE echo)
+# A linker with a sysroot, such as conda-forge's, does not follow the library's run path.
+target_link_options(linked PRIVATE LINKER:-rpath-link,$<TARGET_FILE_DIR:whorl::whorl>)
 add_executable(loader loader.cpp)
 target_link_libraries(loader PRIVATE ${CMAKE_DL_LIBS})
 
