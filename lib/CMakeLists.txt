@@ -9,7 +9,7 @@ whorl_add_folders(whorl base core sched scope time sync io net fs inspect runtim
 target_compile_features(whorl PUBLIC cxx_std_20)
 target_include_directories(whorl PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(whorl PUBLIC Threads::Threads
-  PRIVATE PkgConfig::whorl_dependencies
+  PRIVATE PkgConfig::whorl_dependencies ${CMAKE_DL_LIBS}
           # It is all headers, so users of the installed library need not have it.
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

@@ -1,5 +1,6 @@
 #include <whorl/core/frame_pool.hpp>
 
+#include "base/stay_loaded.hpp"
 #include "core/slab_store.hpp"
 
 #include <algorithm>
@@ -12,6 +13,9 @@ namespace whorl::detail {
 namespace {
 
 constinit std::array<slab_store, frame_pool::size_classes> stores;
+
+// It is here because whatever uses whorl links this file.
+[[maybe_unused]] const bool is_pinned = stay_loaded();
 
 /// The sanitizer sees a use after free only if frames come from the heap.
 bool pool_is_bypassed() noexcept {

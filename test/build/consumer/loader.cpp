@@ -1,5 +1,5 @@
-// Knows nothing of whorl. It loads, uses and unloads a library that does: first on a thread that
-// ends after the unloading, and then again.
+// Knows nothing of whorl. It loads, uses and closes a library that does: first on a thread that
+// ends after the closing, and then again. Nothing may leak.
 
 #include "echo.hpp"
 
