@@ -16,6 +16,7 @@
 #include <array>
 #include <atomic>
 #include <latch>
+#include <string_view>
 
 namespace whorl::test {
 
@@ -44,8 +45,7 @@ class hogs {
   }
 
   task<> spin() {
-    for (++started_; !is_over_;) {
-    }
+    spin_here();
     co_return;
   }
 
@@ -70,6 +70,16 @@ class hogs {
     block_until([&] { return started_ >= total; });
   }
 
+  /// Blocks until each regular worker spins, and there is no spare. A worker that is starting may
+  /// wait in the kernel for a page or a lock, and rightly gets a spare for that.
+  void spin_on_every_regular(runtime& rt, std::size_t workers) {
+    for (std::size_t before = started_; before < workers; before = started_) {
+      const handle<> next = rt.submit(&hogs::spin_unless_on_a_spare, this);
+      block_until([&] { return started_ > before || next.is_ready(); });
+    }
+    block_until([&] { return rt.stats().spare_threads == 0; });
+  }
+
   void end() {
     is_over_ = true;
     released_.count_down();
@@ -78,6 +88,20 @@ class hogs {
   [[nodiscard]] std::size_t started() const { return started_; }
 
  private:
+  task<> spin_unless_on_a_spare() {
+    std::array<char, 16> name{};
+    ::pthread_getname_np(::pthread_self(), name.data(), name.size());
+    if (std::string_view{name.data()} == "whorl-worker") {
+      spin_here();
+    }
+    co_return;
+  }
+
+  void spin_here() {
+    for (++started_; !is_over_;) {
+    }
+  }
+
   task<> serve_balls(channel<int> balls) {
     while (!is_over_) {
       co_await balls.send(1);

@@ -89,22 +89,20 @@ TEST_CASE("the timers, I/O, queued tasks and forks behind a spinning or blocked 
 TEST_CASE("with spinning tasks on every worker, one spare serves timers and I/O") {
   hogs hog;
   letterbox box;
-  std::atomic<bool> is_reading{false};
   const runtime_options options = several_workers_on_each_backend();
   runtime rt{options};
   auto served = rt.submit([&]() -> task<char> {
-    is_reading = true;
     co_await box.read();
     for (int i = 0; i < 5; ++i) {
       co_await sleep_for(1ms);
     }
     co_return co_await box.read();
   });
-  block_until([&] { return is_reading.load(); });
+  block_until([&] { return rt.stats().total.io_in_flight == 1; });
+  hog.spin_on_every_regular(rt, options.workers);
   for (int i = 0; i < 1000; ++i) {
     rt.submit(&hogs::spin, &hog);
   }
-  block_until([&] { return hog.started() >= options.workers; });
 
   box.post('a');
   box.post('b');
