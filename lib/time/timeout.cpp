@@ -24,9 +24,9 @@ void timed_enclosure::end_at(clock::time_point deadline) noexcept {
   arm(deadline);
 }
 
-failure timed_enclosure::explain_cancellation() noexcept {
+failure timed_enclosure::explain_cancellation(const char* call) noexcept {
   if (is_cancelled_from_within()) {
-    return {std::errc::timed_out, "with_timeout"};
+    return {std::errc::timed_out, call};
   }
   return failure::cancellation();
 }

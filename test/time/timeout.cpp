@@ -47,6 +47,11 @@ TEST_CASE("a timeout returns a result that completed, even late") {
   CHECK(run(each_seed(), with_timeout(1ms, late())) == 7);
 }
 
+TEST_CASE("a timeout's message names the call that set it") {
+  CHECK_THROWS_WITH(run(with_timeout(0s, forever())), mentions("with_timeout"));
+  CHECK_THROWS_WITH(run(with_deadline(clock::now(), forever())), mentions("with_deadline"));
+}
+
 TEST_CASE("an outer timeout is not mistaken for an inner one") {
   bool inner_returned = false;
   const auto inner = [&]() -> task<> {

@@ -6,6 +6,7 @@
 #include <whorl/scope/enclosure.hpp>
 
 #include <chrono>
+#include <concepts>
 #include <utility>
 
 namespace whorl {
@@ -19,7 +20,7 @@ class timed_enclosure final : public enclosure, timer {
   ~timed_enclosure() { disarm(); }
 
   /// What the caller gets for a child that was cancelled.
-  failure explain_cancellation() noexcept;
+  failure explain_cancellation(const char* call) noexcept;
 
  private:
   void end_at(clock::time_point deadline) noexcept;
@@ -31,7 +32,8 @@ fallible<T> run_timed(Limit limit, task<T> child) {
   timed_enclosure region{limit};
   outcome<T> ended = co_await region.run(std::move(child));
   if (ended.is_cancellation()) {
-    co_return region.explain_cancellation();
+    co_return region.explain_cancellation(std::same_as<Limit, clock::duration> ? "with_timeout"
+                                                                               : "with_deadline");
   }
   co_return std::move(ended);
 }
