@@ -114,16 +114,29 @@ void spares::release_surplus(std::size_t steady) noexcept {
 }
 
 worker* spares::enlist(duty wanted) noexcept {
+  worker* const recalled = recall(wanted);
+  worker* const enlisted = recalled != nullptr ? recalled : recruit(wanted);
+  if (enlisted == last_stand_in_) {
+    last_stand_in_ = nullptr;
+  }
+  return enlisted;
+}
+
+// One that is only dismissed may not know it yet, and still start a long task: it is no stand-in.
+worker* spares::recall(duty wanted) noexcept {
   for (const std::unique_ptr<worker>& spare : home_->workers().active_spares()) {
     const duty present = spare->assigned_duty();
-    if ((present == duty::benched || present == duty::dismissed) && !spare->health().is_stalled()) {
-      if (spare.get() == last_stand_in_) {
-        last_stand_in_ = nullptr;
-      }
+    const bool is_free =
+        present == duty::benched || (present == duty::dismissed && wanted == duty::everything);
+    if (is_free && !spare->health().is_stalled()) {
       spare->assign(wanted);
       return spare.get();
     }
   }
+  return nullptr;
+}
+
+worker* spares::recruit(duty wanted) noexcept {
   if (ticks_until_retry_ != 0) {
     return nullptr;
   }

@@ -12,7 +12,9 @@
 // A task that was already queued behind a long one, halfway to its next wait, joins those in time.
 //
 //     everything, wake_ups  --monitor-->  dismissed  --spare-->  benched  --monitor-->  retired
-//               ^------------------monitor----'---------------------'
+//
+// The monitor may recall one that is `benched` to either duty, and one that is `dismissed` to
+// `everything`.
 //
 // Only the spare can say that it is `benched`, having passed on all its work. So one that is
 // `retired` runs no more tasks, and the monitor never reaches into a thread that may have ended.
@@ -61,6 +63,8 @@ class spares {
   void release_surplus(std::size_t steady) noexcept;
   /// Null at the cap, or if the system refuses.
   worker* enlist(duty wanted) noexcept;
+  worker* recall(duty wanted) noexcept;
+  worker* recruit(duty wanted) noexcept;
 
   scheduler* home_;
   std::atomic<worker*> stand_in_{nullptr};

@@ -92,9 +92,20 @@ class hogs {
     std::array<char, 16> name{};
     ::pthread_getname_np(::pthread_self(), name.data(), name.size());
     if (std::string_view{name.data()} == "whorl-worker") {
+      spin_through_a_tick();
       spin_here();
     }
     co_return;
+  }
+
+  /// The monitor raises a stalled thread's flag once a tick. By the second time, it has done
+  /// acting on what it saw before this began.
+  static void spin_through_a_tick() {
+    std::atomic<std::uintptr_t>& flag = detail::context.stack_limit;
+    for (int tick = 0; tick < 2; ++tick) {
+      for (flag = 0; flag != detail::thread_context::attention;) {
+      }
+    }
   }
 
   void spin_here() {

@@ -12,6 +12,18 @@ void await_retirement(const runtime& rt) {
   block_until([] { return threads_named("whorl-spare").empty(); });
 }
 
+/// Gives a task that has begun, and that ends after two wake-ups: by `go`, and by a timer.
+handle<> start_waiting(runtime& rt, event& go) {
+  std::atomic<bool> has_begun{false};
+  handle<> waiting = rt.submit([&]() -> task<> {
+    has_begun = true;
+    co_await go.wait();
+    co_await sleep_for(1ms);
+  });
+  block_until([&] { return has_begun.load(); });
+  return waiting;
+}
+
 TEST_CASE("blocked workers get spares up to the cap, and no task is lost beyond it") {
   hogs hog;
   runtime rt{{.workers = 2, .max_spares = 5}};
@@ -50,6 +62,59 @@ TEST_CASE("long computations that timers start do not become a thread each") {
   std::this_thread::sleep_for(100ms);
   CHECK(hog.started() <= 3);
   hog.end();
+}
+
+TEST_CASE("wake-ups are served even if a spare has joined the spinning workers") {
+  hogs earlier;
+  hogs blocker;
+  hogs spinners;
+  event first;
+  event second;
+  runtime rt{{.workers = 2}};
+  const bool that_spare_served_wake_ups_before = GENERATE(false, true);
+  if (that_spare_served_wake_ups_before) {
+    handle<> woken = start_waiting(rt, first);
+    earlier.start(rt, &hogs::spin, 2);
+    first.set();
+    woken.get();
+    earlier.end();
+    await_retirement(rt);
+  }
+
+  handle<> woken = start_waiting(rt, second);
+  blocker.start(rt, &hogs::block, 1);
+  spinners.start(rt, &hogs::spin, 2);
+  blocker.end();
+  spinners.start(rt, &hogs::spin, 1);
+  second.set();
+  woken.get();
+  CHECK(spinners.started() == 3);
+  spinners.end();
+}
+
+TEST_CASE("wake-ups are served even if a spare learns late that it was dismissed") {
+  hogs blocker;
+  hogs spinners;
+  event go;
+  runtime rt{{.workers = 2}};
+  handle<> woken = start_waiting(rt, go);
+  spinners.start(rt, &hogs::spin, 1);
+  rt.submit([&]() -> task<> {
+    co_await blocker.block();
+    co_await spinners.spin();
+  });
+  block_until([&] { return blocker.started() == 1; });
+  rt.block_on(yield());
+  std::this_thread::sleep_for(10ms);
+
+  // The spare is asleep, and will wake up to a third spinner.
+  delay_threads_named("whorl-spare");
+  blocker.end();
+  block_until([&] { return spinners.started() == 2; });
+  rt.submit(&hogs::spin, &spinners);
+  go.set();
+  CHECK_NOTHROW(woken.get());
+  spinners.end();
 }
 
 TEST_CASE("spares retire, and the timers and I/O that tasks left on them go on") {

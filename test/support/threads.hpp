@@ -3,9 +3,11 @@
 // For tests that watch or upset a runtime's threads from the test's own.
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <concepts>
+#include <csignal>
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
@@ -33,6 +35,17 @@ inline std::vector<std::filesystem::path> threads_named(const std::string& start
     }
   }
   return found;
+}
+
+/// Keeps the threads of that name from going on for 100 ms, as a wait for a core might.
+inline void delay_threads_named(const std::string& start) {
+  std::signal(SIGUSR2, [](int) {
+    const timespec delay{.tv_sec = 0, .tv_nsec = 100'000'000};
+    ::nanosleep(&delay, nullptr);
+  });
+  for (const std::filesystem::path& thread : threads_named(start)) {
+    ::tgkill(::getpid(), std::stoi(thread.filename()), SIGUSR2);
+  }
 }
 
 /// While this lives no thread can start, as there is no room for its stack.
