@@ -4,8 +4,8 @@
 // waiting holds none. A block that has been filled leaves for good, and a fresh one takes its
 // place: whoever keeps it, such as a task whose peer never reads, deprives nobody.
 //
-// The stock starts small, and doubles whenever a burst uses it up between two looks. Past its
-// limit, the rest of a burst is read by plain system calls.
+// The stock is laid in for the first receive. It starts small, and doubles whenever a burst uses it
+// up between two looks. Past its limit, the rest of a burst is read by plain system calls.
 
 #include <whorl/io/buffer.hpp>
 
@@ -36,6 +36,9 @@ class provided_buffers {
   /// The block that a completion names.
   receive_block take(std::uint16_t id) noexcept;
 
+  /// Notes that a receive will ask for a block.
+  void expect_demand() noexcept { has_run_out_ |= ids_in_use_ == 0; }
+
   /// Notes that a receive has found no block.
   void ran_out() noexcept { has_run_out_ = true; }
 
@@ -57,7 +60,7 @@ class provided_buffers {
   std::vector<std::uint16_t> vacant_;
   std::uint16_t ids_in_use_ = 0;
   std::uint16_t tail_ = 0;
-  bool has_run_out_ = true;
+  bool has_run_out_ = false;
 };
 
 }  // namespace whorl::detail

@@ -95,6 +95,7 @@ void uring_driver::prepare_socket_entry(io_uring_sqe& entry, const request& fres
   // Not POLL_FIRST: on a busy worker, the next bytes are usually there by the time this goes in.
   ::io_uring_prep_recv(&entry, fresh.fd, fresh.data, fresh.length, 0);
   if (fresh.action == verb::receive) {
+    stock_for(fresh)->expect_demand();
     entry.flags |= IOSQE_BUFFER_SELECT;
     entry.buf_group = stock_for(fresh)->group();
   }
