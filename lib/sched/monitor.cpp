@@ -91,8 +91,10 @@ void monitor::run() noexcept {
       continue;
     }
     relieve_stalled();
-    next_timer = expire_unattended_timers();
+    expire_unattended_timers();
     spares_->muster();
+    // Again, since this may be the last tick, and a spare that has just ended may have left some.
+    next_timer = expire_unattended_timers();
     // A worker may have stopped the timer just before a spare was started.
     if (watched_->is_idle()) {
       pause_if_idle();

@@ -10,6 +10,8 @@ struct scheduler_limits {
   std::size_t queue_capacity = 256;
   /// The monitor would hide a lost wake-up.
   bool has_monitor = true;
+  /// Its successor would hide a stand-in that is lost without need.
+  bool replaces_stand_in = true;
 };
 
 /// For the runtimes that this thread makes.

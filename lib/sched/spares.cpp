@@ -15,6 +15,9 @@ constexpr std::uint64_t ticks_to_steady = 5;
 /// How long the stand-in stays once a worker answers again, or once it is stalled itself.
 constexpr std::uint64_t stand_in_patience = 10;
 
+/// How long a long task that has taken up the stand-in holds back the next, before any doubling.
+constexpr std::uint64_t succession_patience = 500;
+
 /// How long a spare sleeps on duty before it is dismissed, and on the bench before it retires.
 constexpr std::uint64_t idle_patience = 100;
 
@@ -61,10 +64,14 @@ bool spares::wake_ups_wait() const noexcept {
          std::ranges::any_of(home_->workers().active(), &worker::has_events);
 }
 
+std::uint64_t spares::doubled_for_each_loss(std::uint64_t ticks) const noexcept {
+  return ticks << std::min(stand_ins_lost_, 10U);
+}
+
 // The queues may also hold long computations that yield now and then. Each time that one of those
 // takes up the stand-in, the wait doubles, until it outlasts their stretches.
 void spares::sift_stalled() noexcept {
-  const std::uint64_t patience = stand_in_patience << std::min(stand_ins_lost_, 10U);
+  const std::uint64_t patience = doubled_for_each_loss(stand_in_patience);
   for (const std::unique_ptr<worker>& member : home_->workers().active()) {
     if (member->health().ticks_stalled() >= patience) {
       member->sift_queues();
@@ -89,12 +96,21 @@ void spares::review_stand_in(const headcount& heads, bool is_short_handed) noexc
     }
     return;
   }
-  // While the last stand-in is in a long task, the next would probably join it.
-  const bool has_room = last_stand_in_ == nullptr || !last_stand_in_->health().is_stalled() ||
-                        last_stand_in_->health().is_blocked();
-  if (heads.responsive == 0 && has_room && !is_short_handed && wake_ups_wait()) {
+  if (heads.responsive == 0 && !is_short_handed && !is_too_soon_for_stand_in() && wake_ups_wait()) {
     stand_in_ = last_stand_in_ = enlist(duty::wake_ups);
   }
+}
+
+// While the last stand-in is in a long task, the next would probably join it. But it may not, so it
+// is only put off, and such threads grow with the logarithm of the time.
+bool spares::is_too_soon_for_stand_in() const noexcept {
+  if (last_stand_in_ == nullptr) {
+    return false;
+  }
+  const vitals& health = last_stand_in_->health();
+  return health.is_stalled() && !health.is_blocked() &&
+         (!replaces_stand_in_ ||
+          health.ticks_stalled() < doubled_for_each_loss(succession_patience));
 }
 
 void spares::release_surplus(std::size_t steady) noexcept {

@@ -21,6 +21,7 @@
 
 #include <whorl/sched/driver.hpp>
 
+#include "sched/scheduler_limits.hpp"
 #include "sched/worker.hpp"
 
 #include <atomic>
@@ -58,6 +59,8 @@ class spares {
 
   [[nodiscard]] headcount count_heads() const noexcept;
   [[nodiscard]] bool wake_ups_wait() const noexcept;
+  [[nodiscard]] bool is_too_soon_for_stand_in() const noexcept;
+  [[nodiscard]] std::uint64_t doubled_for_each_loss(std::uint64_t ticks) const noexcept;
   void sift_stalled() noexcept;
   void review_stand_in(const headcount& heads, bool is_short_handed) noexcept;
   void release_surplus(std::size_t steady) noexcept;
@@ -67,6 +70,7 @@ class spares {
   worker* recruit(duty wanted) noexcept;
 
   scheduler* home_;
+  bool replaces_stand_in_ = limits_for_new_schedulers.replaces_stand_in;
   std::atomic<worker*> stand_in_{nullptr};
   /// The stand-in, even after its dismissal, until it gets another duty.
   worker* last_stand_in_ = nullptr;

@@ -1,7 +1,7 @@
 #include <whorl/sched/blocking.hpp>
 
 #include "sched/hogs.hpp"
-#include "sched/scheduler_limits.hpp"
+#include "sched/limited_runtime.hpp"
 
 #include <atomic>
 #include <fstream>
@@ -14,11 +14,7 @@ namespace {
 
 /// A runtime without the monitor, which would make up for a lost wake-up.
 runtime unmonitored(std::size_t workers) {
-  struct masked_monitor {
-    masked_monitor() { detail::limits_for_new_schedulers.has_monitor = false; }
-    ~masked_monitor() { detail::limits_for_new_schedulers = {}; }
-  } const meanwhile;
-  return runtime{{.workers = workers}};
+  return limited_runtime({.workers = workers}, {.has_monitor = false});
 }
 
 /// Lets the workers get to some point of searching, polling or falling asleep.

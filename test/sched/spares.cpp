@@ -1,7 +1,9 @@
 #include "sched/hogs.hpp"
+#include "sched/limited_runtime.hpp"
 #include "support/open_descriptors.hpp"
 
 #include <atomic>
+#include <functional>
 #include <thread>
 
 namespace whorl::test {
@@ -12,13 +14,17 @@ void await_retirement(const runtime& rt) {
   block_until([] { return threads_named("whorl-spare").empty(); });
 }
 
-/// Gives a task that has begun, and that ends after two wake-ups: by `go`, and by a timer.
-handle<> start_waiting(runtime& rt, event& go) {
+task<> nap() {
+  co_await sleep_for(1ms);
+}
+
+/// Gives a task that has begun, and that awaits `go` and then `sequel()`.
+handle<> start_waiting(runtime& rt, event& go, std::function<task<>()> sequel = nap) {
   std::atomic<bool> has_begun{false};
-  handle<> waiting = rt.submit([&]() -> task<> {
+  handle<> waiting = rt.submit([&, sequel = std::move(sequel)]() -> task<> {
     has_begun = true;
     co_await go.wait();
-    co_await sleep_for(1ms);
+    co_await sequel();
   });
   block_until([&] { return has_begun.load(); });
   return waiting;
@@ -70,7 +76,7 @@ TEST_CASE("wake-ups are served even if a spare has joined the spinning workers")
   hogs spinners;
   event first;
   event second;
-  runtime rt{{.workers = 2}};
+  runtime rt = with_one_stand_in({.workers = 2});
   const bool that_spare_served_wake_ups_before = GENERATE(false, true);
   if (that_spare_served_wake_ups_before) {
     handle<> woken = start_waiting(rt, first);
@@ -96,7 +102,7 @@ TEST_CASE("wake-ups are served even if a spare learns late that it was dismissed
   hogs blocker;
   hogs spinners;
   event go;
-  runtime rt{{.workers = 2}};
+  runtime rt = with_one_stand_in({.workers = 2});
   handle<> woken = start_waiting(rt, go);
   spinners.start(rt, &hogs::spin, 1);
   rt.submit([&]() -> task<> {
@@ -112,6 +118,21 @@ TEST_CASE("wake-ups are served even if a spare learns late that it was dismissed
   blocker.end();
   block_until([&] { return spinners.started() == 2; });
   rt.submit(&hogs::spin, &spinners);
+  go.set();
+  CHECK_NOTHROW(woken.get());
+  spinners.end();
+}
+
+TEST_CASE("wake-ups are served even if a long task has taken up the spare for them") {
+  hogs spinners;
+  event go;
+  event compute;
+  runtime rt{{.workers = 2}};
+  handle<> woken = start_waiting(rt, go);
+  start_waiting(rt, compute, [&] { return spinners.spin(); });
+  spinners.start(rt, &hogs::spin, 2);
+  compute.set();
+  block_until([&] { return spinners.started() == 3; });
   go.set();
   CHECK_NOTHROW(woken.get());
   spinners.end();

@@ -1,6 +1,7 @@
 // One task cannot starve the rest. A failure here is a hang, which the watchdog reports.
 
 #include "sched/hogs.hpp"
+#include "sched/limited_runtime.hpp"
 
 #include <atomic>
 
@@ -126,7 +127,7 @@ TEST_CASE("a task that is queued behind the spinning tasks that it has spawned g
     hog.end();
   };
   // Spinners cannot be counted here: each wait for a page while they are spawned may bring a spare.
-  CHECK_NOTHROW(run(options, with_scope(spawn_and_go_on)));
+  CHECK_NOTHROW(with_one_stand_in(options).block_on(with_scope(spawn_and_go_on)));
 }
 
 TEST_CASE("on one worker, tasks reach their first wait in order, even after a delay") {
