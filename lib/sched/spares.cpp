@@ -29,7 +29,7 @@ void spares::muster() noexcept {
   workforce& workers = home_->workers();
   const std::size_t regulars = workers.regulars().size();
   const headcount heads = count_heads();
-  std::size_t able = heads.responsive + heads.running;
+  const std::size_t able = heads.responsive + heads.running;
   const bool is_short_handed =
       able < regulars && home_->idle().sleeping() == 0 && home_->has_waiting_work();
 
@@ -40,8 +40,22 @@ void spares::muster() noexcept {
     sift_stalled();
   }
   review_stand_in(heads, is_short_handed);
-  while (is_short_handed && able < regulars && enlist(duty::everything) != nullptr) {
-    ++able;
+  ++ticks_since_reinforced_;
+  if (is_short_handed) {
+    reinforce(regulars - able, heads.responsive != 0);
+  }
+}
+
+// Threads that queue for one lock look blocked too, and each spare would join them. Somebody is
+// getting on meanwhile, so past the first few, spares then come singly and ever more slowly.
+void spares::reinforce(std::size_t missing, bool is_anyone_responsive) noexcept {
+  const workforce& workers = home_->workers();
+  if (const std::size_t present = workers.spare_threads();
+      is_anyone_responsive && present >= workers.regulars().size()) {
+    missing = ticks_since_reinforced_ >= present ? 1 : 0;
+  }
+  for (; missing != 0 && enlist(duty::everything) != nullptr; --missing) {
+    ticks_since_reinforced_ = 0;
   }
 }
 

@@ -61,6 +61,7 @@ class spares {
   [[nodiscard]] bool wake_ups_wait() const noexcept;
   [[nodiscard]] bool is_too_soon_for_stand_in() const noexcept;
   [[nodiscard]] std::uint64_t doubled_for_each_loss(std::uint64_t ticks) const noexcept;
+  void reinforce(std::size_t missing, bool is_anyone_responsive) noexcept;
   void sift_stalled() noexcept;
   void review_stand_in(const headcount& heads, bool is_short_handed) noexcept;
   void release_surplus(std::size_t steady) noexcept;
@@ -77,6 +78,7 @@ class spares {
   std::uint64_t ticks_answered_ = 0;
   /// How often the stand-in has got stuck since a worker last answered for a while.
   unsigned stand_ins_lost_ = 0;
+  std::uint64_t ticks_since_reinforced_ = 0;
   std::uint64_t ticks_until_retry_ = 0;
   bool has_reported_refusal_ = false;
 };

@@ -42,6 +42,18 @@ TEST_CASE("blocked workers get spares up to the cap, and no task is lost beyond 
   CHECK(beyond.get() == 1);
 }
 
+TEST_CASE("every blocked thread is made up for in the end, even while others get on") {
+  hogs hog;
+  runtime rt{{.workers = 4}};
+  hog.start(rt, &hogs::await_what_is_ready, 16);
+  for (std::size_t blocked = 1; blocked <= 7; ++blocked) {
+    hog.start(rt, &hogs::block, 1);
+    block_until([&] { return rt.stats().spare_threads >= blocked; });
+  }
+  CHECK(rt.stats().tasks_live == 16 + 7);
+  hog.end();
+}
+
 TEST_CASE("a lone worker gets no spare, so its tasks never run in parallel") {
   hogs hog;
   runtime rt{{.workers = 1}};
