@@ -71,7 +71,7 @@ int open_file::refusal_of(const transfer& candidate) const noexcept {
 void open_file::give_lane(transfer& next) noexcept {
   lane_of(next).first = &next;
   // A driver takes its time over such reads, but must not for a task in a hurry.
-  if ((is_drained_ || is_bulky_) && kind_ == medium::tcp && !is_output(next.action) &&
+  if ((is_drained_ || is_bulky_) && is_stream_socket(kind_) && !is_output(next.action) &&
       next.home().level() != priority::high) {
     next.is_drained = is_drained_;
     next.is_bulk = is_bulky_;
@@ -119,9 +119,7 @@ void open_file::learn_from(const transfer& done) noexcept {
     return;  // Its result is no count of bytes.
   }
   if (!is_output(done.action)) {
-    // Only TCP has no boundaries at which a read stops short of what there is.
-    is_drained_ =
-        kind_ == medium::tcp && done.result > 0 && std::cmp_less(done.result, done.length);
+    is_drained_ = done.result > 0 && std::cmp_less(done.result, done.length);
     is_bulky_ = std::cmp_greater_equal(done.result, small_block_size);
   } else if (done.result < 0) [[unlikely]] {
     interrupted_write_ = done.total_;

@@ -76,7 +76,9 @@ void readiness_set::start(request& fresh) noexcept {
 }
 
 bool readiness_set::would_block(const request& fresh) noexcept {
-  if (!fresh.is_drained || std::cmp_greater_equal(fresh.fd, entries_.size())) {
+  // Only TCP has no boundaries at which a read stops short of what there is.
+  if (!fresh.is_drained || fresh.kind != medium::tcp ||
+      std::cmp_greater_equal(fresh.fd, entries_.size())) {
     return false;
   }
   entry& known = entries_[fresh.fd];

@@ -51,7 +51,7 @@ std::unique_ptr<driver> uring_driver::make_sibling() const {
 }
 
 bool uring_driver::suits_ring(const request& fresh) const noexcept {
-  const bool is_stream = fresh.kind == medium::tcp || fresh.kind == medium::stream_socket;
+  const bool is_stream = is_stream_socket(fresh.kind);
   switch (fresh.action) {
     case verb::receive:
       return is_stream && stock_for(fresh) != nullptr;

@@ -5,6 +5,11 @@
 
 #include "support/descriptors.hpp"
 
+#include <sys/socket.h>
+
+#include <array>
+#include <cstring>
+
 namespace whorl::test {
 namespace {
 
@@ -13,6 +18,22 @@ using net::unix_stream;
 
 std::string abstract_path() {
   return '\0' + ("whorl-test-" + std::to_string(::getpid()));
+}
+
+void send_with_a_descriptor(int socket, char letter) {
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  iovec piece{.iov_base = &letter, .iov_len = 1};
+  msghdr message{};
+  message.msg_iov = &piece;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  cmsghdr* const header = CMSG_FIRSTHDR(&message);
+  header->cmsg_len = CMSG_LEN(sizeof(int));
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(header), &socket, sizeof socket);
+  ::sendmsg(socket, &message, 0);
 }
 
 TEST_CASE("a Unix socket is served at a path or at an abstract name") {
@@ -55,6 +76,17 @@ TEST_CASE("the two ends of a pair talk to each other") {
   auto [left, right] = unix_stream::pair();
   unix_stream adopted = unix_stream::adopt(unique_fd{::dup(right.native_handle())});
   CHECK(std::get<0>(run(when_all(receive_all(adopted, 2), left.write_all("hi")))) == "hi");
+}
+
+TEST_CASE("a read that stops at a passed descriptor does not hide the bytes behind it") {
+  auto ends = unix_stream::pair();
+  const auto send_both = [&]() -> task<> {
+    co_await sleep_for(1ms);
+    send_with_a_descriptor(ends.first.native_handle(), 'a');
+    send_with_a_descriptor(ends.first.native_handle(), 'b');
+  };
+  const auto got = run({.workers = 1}, when_all(receive_all(ends.second, 2), send_both()));
+  CHECK(std::get<0>(got) == "ab");
 }
 
 TEST_CASE("a bad path is named, and never cut short") {

@@ -35,8 +35,12 @@ enum class medium : std::uint8_t {
   blocking_pipe,
 };
 
+constexpr bool is_stream_socket(medium kind) noexcept {
+  return kind == medium::tcp || kind == medium::stream_socket;
+}
+
 constexpr bool is_socket(medium kind) noexcept {
-  return kind == medium::tcp || kind == medium::stream_socket || kind == medium::datagram_socket;
+  return is_stream_socket(kind) || kind == medium::datagram_socket;
 }
 
 /// What a request does, and what its `data` and `length` mean.
@@ -78,7 +82,7 @@ struct io_call {
   int fd = -1;
   verb action = verb::read;
   medium kind = medium::blocking_pipe;
-  /// The last read emptied the socket, so there is no hurry to try: the peer has yet to answer.
+  /// The last read was short, so there is no hurry to try: the peer has likely yet to answer.
   bool is_drained = false;
   /// The last read was large, so only a few such reads fit in the cache together.
   bool is_bulk = false;
