@@ -25,25 +25,27 @@ namespace detail {
 
 template <class Index, class Fn>
 fallible<> run_for(Index first, std::size_t count, Fn fn) {
-  index_work work{0, count, for_body<Index, Fn>{first, &fn}};
+  whole_work work{index_work{0, count, for_body<Index, Fn>{first, &fn}}};
   co_return co_await whorl::attempt(share_out(work));
 }
 
 template <class Fn, class In, class Out>
 fallible<> run_transform(In first, In last, Out output, Fn fn) {
-  index_work work{0, length_of(first, last), transform_body<In, Out, Fn>{first, output, &fn}};
+  whole_work work{
+      index_work{0, length_of(first, last), transform_body<In, Out, Fn>{first, output, &fn}}};
   co_return co_await whorl::attempt(share_out(work));
 }
 
 template <class T, class Combine, class Map, class In>
 fallible<T> run_reduce(In first, In last, T initial, Combine combine, Map map) {
-  index_work work{0, length_of(first, last),
-                  reduce_body<In, T, Combine, Map>{first, &combine, &map, std::move(initial)}};
+  whole_work work{
+      index_work{0, length_of(first, last),
+                 reduce_body<In, T, Combine, Map>{first, &combine, &map, std::move(initial)}}};
   outcome<> ended = co_await whorl::attempt(share_out(work));
   if (!ended) {
     co_return ended.take_error();
   }
-  co_return work.body().take();
+  co_return work.piece.body().take();
 }
 
 }  // namespace detail

@@ -20,7 +20,7 @@ concept sorter = separate_elements<Iterator> && std::permutable<Iterator> &&
 
 template <class Compare, class Iterator>
 fallible<> run_sort(Iterator first, Iterator last, Compare compare) {
-  sort_work<Iterator, Compare> work{first, length_of(first, last), compare};
+  whole_work work{sort_work<Iterator, Compare>{first, length_of(first, last), compare}};
   co_return co_await whorl::attempt(share_out(work));
 }
 

@@ -5,6 +5,7 @@
 // worth a steal. So there is no grain size, one worker never splits, and uneven work is divided
 // where it turns out to lie.
 
+#include <whorl/base/spin_lock.hpp>
 #include <whorl/core/fallible.hpp>
 #include <whorl/core/yield.hpp>
 #include <whorl/sched/fork_deque.hpp>
@@ -12,10 +13,12 @@
 #include <whorl/scope/when_all.hpp>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace whorl::detail {
 
@@ -42,12 +45,23 @@ inline bool should_split(std::size_t surplus, std::size_t block) noexcept {
   return surplus >= block && (is_urgent || context.forks->is_wanted());
 }
 
+/// How many steps are taken between two calls of `should_cut_block_short`.
+inline constexpr std::size_t work_stride = 256;
+
+/// A block is sized for steps like the last ones. If these prove far dearer, the monitor or a
+/// canceller raises the attention flag, in a millisecond or two. A thief should not wait that long.
+[[gnu::always_inline]] inline bool should_cut_block_short(std::size_t taken) noexcept {
+  if (context.forks->is_wanted() && taken > work_stride) {
+    return true;
+  }
+  // Other runtimes raise the flag too, which must not change the course of a simulation.
+  return context.stack_limit.load(std::memory_order_relaxed) == thread_context::attention &&
+         !is_simulated();
+}
+
 /// Not inlined, so that the loops keep their state in registers and not in a coroutine's frame.
 template <divisible_work Work>
 [[gnu::noinline]] work_stop work_undisturbed(Work& work, pace& speed) {
-  // A block is sized for steps like the last ones. If these prove far dearer, the monitor or a
-  // canceller raises the attention flag, which is read this often.
-  constexpr std::size_t stride = 256;
   speed.resume();
   do {
     const std::size_t block = speed.block();
@@ -56,7 +70,7 @@ template <divisible_work Work>
     }
     std::size_t taken = 0;
     do {
-      const std::size_t steps = std::min(stride, block - taken);
+      const std::size_t steps = std::min(work_stride, block - taken);
       work.advance(steps);
       if (work.is_done()) {
         if (block == 1) {
@@ -65,10 +79,7 @@ template <divisible_work Work>
         return work_stop::done;
       }
       taken += steps;
-      // Other runtimes raise the flag too, which must not change the course of a simulation.
-    } while (taken < block &&
-             (context.stack_limit.load(std::memory_order_relaxed) != thread_context::attention ||
-              is_simulated()));
+    } while (taken < block && !should_cut_block_short(taken));
     speed.block_ended(taken);
   } while (!context.needs_attention());
   return work_stop::must_pause;
@@ -100,11 +111,22 @@ fallible<> do_piece(Work& work, std::atomic<std::size_t>& last_block) {
   co_return {};
 }
 
+/// Keeps the first piece, which one worker writes all the time, off the cache lines of the
+/// functions that all the others read. A frame is not aligned enough for `alignas`.
+template <divisible_work Work>
+struct whole_work {
+  explicit whole_work(Work all) : piece{std::move(all)} {}
+
+  std::array<std::byte, cache_line> before;
+  Work piece;
+  std::array<std::byte, cache_line> after;
+};
+
 /// Does all of `work`, on as many workers as are free.
 template <divisible_work Work>
-fallible<> share_out(Work& work) {
+fallible<> share_out(whole_work<Work>& work) {
   std::atomic<std::size_t> last_block{1};
-  co_return co_await whorl::attempt(do_piece(work, last_block));
+  co_return co_await whorl::attempt(do_piece(work.piece, last_block));
 }
 
 }  // namespace whorl::detail
